@@ -1,0 +1,51 @@
+# The front door to CMake. docs/building.md describes each target and variable.
+ARCH ?= native
+BUILD ?= build/$(ARCH)
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+WERROR ?= OFF
+export GPUPRIM_TOOLS ?= $(CURDIR)/.tools
+
+# The toolkit's installer does not put nvcc on PATH.
+export PATH := $(PATH):/usr/local/cuda/bin
+
+# Runs the script only for a target that needs CMake.
+cmake = cmake=$$(tools/find-cmake "$(GPUPRIM_TOOLS)") && "$$cmake"
+ccache = $(shell command -v ccache)
+
+.PHONY: all configure bench test check-kernels lint format abi bundle install clean
+.NOTPARALLEL:
+MAKEFLAGS += --no-print-directory
+
+all: configure
+	@$(cmake) --build "$(BUILD)" --parallel $(JOBS) $(if $(TARGET),--target $(TARGET))
+
+configure:
+	@command -v "$${CUDACXX:-nvcc}" >/dev/null || \
+	  { echo "nvcc is missing. Install the CUDA toolkit, 13.0 or later, and put its bin folder on PATH." >&2; exit 1; }
+	@$(cmake) -S . -B "$(BUILD)" --log-level=NOTICE $(if $(shell command -v ninja),-G Ninja) \
+	  -DGPUPRIM_ARCH="$(ARCH)" -DGPUPRIM_TOOLS="$(GPUPRIM_TOOLS)" -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) \
+	  $(foreach language,C CXX CUDA,-DCMAKE_$(language)_COMPILER_LAUNCHER=$(ccache)) $(CMAKE_FLAGS)
+
+bench: TARGET = product
+bench: all
+	"$(BUILD)/bin/gpuprim" bench --suite quick -o "$(BUILD)/quick.json"
+
+test: all
+	@tools/run-tests "$(BUILD)"
+
+lint: configure
+	@tools/lint "$(BUILD)" $(FILES)
+
+format:
+	@tools/format --fix $(FILES)
+
+bundle: all
+	@tools/pack-bundle "$(BUILD)"
+
+install: TARGET = product
+install: all
+	@$(cmake) --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	rm -rf build

@@ -1,0 +1,43 @@
+# Turns GPUPRIM_ARCH into CMAKE_CUDA_ARCHITECTURES and GPUPRIM_HAS_SM90A.
+if(GPUPRIM_ARCH STREQUAL "native")
+  set(architectures ${CMAKE_CUDA_ARCHITECTURES_NATIVE})
+  list(FILTER architectures INCLUDE REGEX "^([89][0-9]|[0-9][0-9][0-9])-real$") # Compute capability 8.0 and later.
+  list(TRANSFORM architectures REPLACE "^90-real$" "90a-real")
+  if(NOT architectures)
+    set(architectures 90a-real)
+  endif()
+elseif(GPUPRIM_ARCH STREQUAL "package")
+  set(architectures 80-real 90a-real 80-virtual)
+elseif(GPUPRIM_ARCH STREQUAL "ptx")
+  set(architectures 80-virtual)
+else()
+  set(architectures ${GPUPRIM_ARCH})
+endif()
+set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+message(STATUS "CUDA architectures: ${architectures}")
+
+if("90a-real" IN_LIST architectures)
+  set(GPUPRIM_HAS_SM90A 1)
+else()
+  set(GPUPRIM_HAS_SM90A 0)
+endif()
+add_compile_definitions(GPUPRIM_HAS_SM90A=${GPUPRIM_HAS_SM90A})
+
+# Adds sources to a target. Those named *_sm90.cu are compiled for sm_90a alone, or left out of a build without it.
+function(gpuprim_target_sources target)
+  set(portable ${ARGN})
+  set(hopper ${ARGN})
+  list(FILTER portable EXCLUDE REGEX "_sm90\\.cu$")
+  list(FILTER hopper INCLUDE REGEX "_sm90\\.cu$")
+  target_sources(${target} PRIVATE ${portable})
+
+  if(hopper AND GPUPRIM_HAS_SM90A)
+    # Architectures belong to a target, not to a file.
+    add_library(${target}_sm90 OBJECT ${hopper})
+    set_property(TARGET ${target}_sm90 PROPERTY CUDA_ARCHITECTURES 90a-real)
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS)
+      set_property(TARGET ${target}_sm90 PROPERTY ${property} $<TARGET_PROPERTY:${target},${property}>)
+    endforeach()
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${target}_sm90>)
+  endif()
+endfunction()

@@ -1,0 +1,10 @@
+add_library(gpuprim_device_headers INTERFACE)
+target_include_directories(gpuprim_device_headers INTERFACE include)
+target_link_libraries(gpuprim_device_headers INTERFACE CCCL::CCCL)
+install(DIRECTORY include/ TYPE INCLUDE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
+add_library(gpuprim_core STATIC)
+gpuprim_target_sources(gpuprim_core ${sources})
+target_include_directories(gpuprim_core PUBLIC . ../capi)
+target_link_libraries(gpuprim_core PUBLIC gpuprim_device_headers CUDA::cudart_static)
