@@ -93,6 +93,14 @@ typedef struct gpuprim_tensor {
   int64_t strides[GPUPRIM_MAX_RANK]; /* In elements, never negative. 0 broadcasts, on inputs only. */
 } gpuprim_tensor;
 
+/* A number that keeps 64-bit integers exact. All zeros is 0. */
+typedef struct gpuprim_scalar {
+  gpuprim_dtype dtype; /* i64 or u64 to use `integer` (u64 by its bits), f64 to use `real`. The other field is 0. */
+  uint32_t reserved;
+  int64_t integer;
+  double real;
+} gpuprim_scalar;
+
 /* Fills `tensor` from a DLPack `DLTensor`. Booleans become u8. The view owns nothing. */
 gpuprim_status gpuprim_tensor_from_dlpack(const void* dl_tensor, gpuprim_tensor* tensor, gpuprim_error* error);
 
@@ -218,22 +226,264 @@ gpuprim_status gpuprim_graph_launch(gpuprim_queue* queue, gpuprim_graph* graph, 
 /* Launches already queued still finish. */
 void gpuprim_graph_destroy(gpuprim_graph* graph);
 
-/* ---- GEMM: D = alpha * A * B + beta * C. See docs/gemm.md. ---- */
+/* ---- Operations. They return once the work is queued.
+ *
+ * An optional `length` is one i64 in the queue's memory, read when the work runs. It stands in for the size of the
+ * leading axis and is at most that size; what lies beyond it is neither used nor written. ---- */
+
+/* ---- GEMM: D = activation(alpha * A * B + beta * C + bias). See docs/gemm.md.
+ *
+ * For a batch, A, B, C and D all get one more leading axis. ---- */
 
 #define GPUPRIM_GEMM_ALPHA_GIVEN 1 /* Use `alpha`. Otherwise alpha is 1 and the field is 0. */
+
+#define GPUPRIM_ACTIVATION_NONE 0
+#define GPUPRIM_ACTIVATION_RELU 1
+#define GPUPRIM_ACTIVATION_GELU 2 /* The exact form, x * Phi(x). */
+#define GPUPRIM_ACTIVATION_SILU 3
 
 typedef struct gpuprim_gemm_args {
   uint32_t struct_size;
   uint32_t flags;
-  gpuprim_tensor a; /* M x K, bf16 or f16. Not read when alpha is 0. */
+  gpuprim_tensor a; /* M x K, bf16, f16 or f32. Not read when alpha is 0. */
   gpuprim_tensor b; /* K x N, of A's dtype. Not read when alpha is 0. */
   gpuprim_tensor c; /* M x N, of D's dtype. Optional and not read when beta is 0. May be the same view as D. */
   gpuprim_tensor d; /* M x N, bf16, f16 or f32. */
   float alpha;
   float beta;
+  int32_t activation;
+  uint32_t reserved;
+  gpuprim_tensor bias;          /* Optional: N elements, of D's dtype or f32, added to every row. */
+  gpuprim_tensor length;        /* Optional: of M. */
+  gpuprim_tensor group_offsets; /* Optional: G + 1 of 32- or 64-bit integers. B is then G x K x N, and B[g] multiplies
+                                   the rows [offsets[g], offsets[g + 1]) of A. The bias may then be G x N. */
 } gpuprim_gemm_args;
 
 gpuprim_status gpuprim_gemm(gpuprim_queue* queue, const gpuprim_gemm_args* args, gpuprim_error* error);
+
+/* ---- Compaction: keeps the selected items, in order. See docs/compaction.md. ---- */
+
+#define GPUPRIM_SELECT_FLAGS 0 /* `keys` holds one byte per item; any non-zero byte selects. */
+#define GPUPRIM_SELECT_BITS 1  /* `keys` holds one bit per item, the lowest bit of each byte first. */
+#define GPUPRIM_SELECT_EQUAL 2 /* key == comparand, and so on. */
+#define GPUPRIM_SELECT_NOT_EQUAL 3
+#define GPUPRIM_SELECT_LESS 4
+#define GPUPRIM_SELECT_LESS_EQUAL 5
+#define GPUPRIM_SELECT_GREATER 6
+#define GPUPRIM_SELECT_GREATER_EQUAL 7
+#define GPUPRIM_SELECT_IN_RANGE 8 /* comparand <= key <= upper */
+#define GPUPRIM_SELECT_ANY_BITS 9 /* (key & comparand) != 0, for integer keys. */
+
+#define GPUPRIM_COMPACT_INVERT 1   /* Keep what is not selected. */
+#define GPUPRIM_COMPACT_APPEND 2   /* Write after the `count` items already there, and add to it. */
+#define GPUPRIM_COMPACT_TRUNCATE 4 /* An output that is too small is no fault. */
+
+typedef struct gpuprim_compact_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  int32_t select;
+  uint32_t reserved;
+  gpuprim_tensor keys;        /* Rank 1. */
+  gpuprim_tensor values;      /* Optional: one item per index of its leading axis. May be the same view as `keys`. */
+  gpuprim_tensor length;      /* Optional. */
+  gpuprim_tensor out_indices; /* Optional: rank 1, of 32- or 64-bit integers. Its size is its capacity. */
+  gpuprim_tensor out_values;  /* Given exactly when `values` is. Its leading size is its capacity. */
+  gpuprim_tensor count;       /* One i64. Gets the true count, even if that exceeds the capacity. */
+  int64_t bit_offset;         /* For GPUPRIM_SELECT_BITS: the bit of item 0. */
+  int64_t bit_count;          /* For GPUPRIM_SELECT_BITS: the number of items. */
+  int64_t index_base;         /* Added to every index written. */
+  gpuprim_scalar comparand;   /* Exact against integer keys; rounded to the dtype of floating-point keys. */
+  gpuprim_scalar upper;
+} gpuprim_compact_args;
+
+gpuprim_status gpuprim_compact(gpuprim_queue* queue, const gpuprim_compact_args* args, gpuprim_error* error);
+
+/* ---- Partition: groups indices by key, stably. See docs/compaction.md. ---- */
+
+typedef struct gpuprim_partition_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  gpuprim_tensor keys;        /* Rank 1, integers. Negative keys are dropped; keys past the last bucket are a fault. */
+  gpuprim_tensor length;      /* Optional. */
+  gpuprim_tensor out_indices; /* As many 32- or 64-bit integers as there are keys. */
+  gpuprim_tensor out_offsets; /* Buckets + 1 of 32- or 64-bit integers. Bucket b is [offsets[b], offsets[b + 1]). */
+} gpuprim_partition_args;
+
+gpuprim_status gpuprim_partition(gpuprim_queue* queue, const gpuprim_partition_args* args, gpuprim_error* error);
+
+/* ---- Scan: running sums. See docs/compaction.md. ---- */
+
+#define GPUPRIM_SCAN_EXCLUSIVE 1 /* Item i gets the sum of the items before it. Otherwise it is included. */
+
+typedef struct gpuprim_scan_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  gpuprim_tensor input;  /* Rank 1, of 32- or 64-bit integers. */
+  gpuprim_tensor output; /* May start at `input`. An exclusive scan may have one more element, for the total. */
+} gpuprim_scan_args;
+
+gpuprim_status gpuprim_scan(gpuprim_queue* queue, const gpuprim_scan_args* args, gpuprim_error* error);
+
+/* ---- Grid barriers for the caller's own kernels, with <gpuprim/grid_barrier.cuh>. See docs/barrier.md. ---- */
+
+typedef struct gpuprim_barrier gpuprim_barrier;
+
+typedef struct gpuprim_barrier_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  int32_t blocks;                /* How many blocks meet at it. */
+  int32_t memory;                /* GPUPRIM_MEMORY_*: where its state lives. */
+  uint64_t timeout_microseconds; /* 0 is the default. */
+} gpuprim_barrier_args;
+
+typedef struct gpuprim_barrier_launch_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  uint64_t function; /* A CUfunction of the queue's context. */
+  uint32_t grid[3];  /* In the last two of each, 0 means 1. */
+  uint32_t block[3];
+  uint64_t shared_bytes; /* Dynamic shared memory. */
+} gpuprim_barrier_launch_args;
+
+/* `queue` reports the barrier's timeouts. */
+gpuprim_status gpuprim_barrier_create(gpuprim_queue* queue, const gpuprim_barrier_args* args, gpuprim_barrier** barrier,
+                                      gpuprim_error* error);
+/* Waits for the queue's work, then frees. Any queue of the same device will do. A NULL barrier is ignored. */
+gpuprim_status gpuprim_barrier_destroy(gpuprim_queue* queue, gpuprim_barrier* barrier, gpuprim_error* error);
+/* The 8-byte value to pass to a kernel. */
+gpuprim_status gpuprim_barrier_get_handle(gpuprim_barrier* barrier, uint64_t* handle, gpuprim_error* error);
+/* Queues what makes the barrier usable again after a timeout. */
+gpuprim_status gpuprim_barrier_reset(gpuprim_queue* queue, gpuprim_barrier* barrier, gpuprim_error* error);
+/* The most blocks of this kernel that can be resident at once. `grid` is not read. */
+gpuprim_status gpuprim_barrier_max_blocks(gpuprim_queue* queue, const gpuprim_barrier_launch_args* args,
+                                          int32_t* blocks, gpuprim_error* error);
+/* Launches so that all blocks are resident. `parameters` holds the kernel's parameters, laid out as a C struct. */
+gpuprim_status gpuprim_barrier_launch(gpuprim_queue* queue, const gpuprim_barrier_launch_args* args,
+                                      const void* parameters, size_t parameter_bytes, gpuprim_error* error);
+
+/* ---- Reductions. See docs/reductions.md. ---- */
+
+#define GPUPRIM_OP_SUM 1
+#define GPUPRIM_OP_PRODUCT 2
+#define GPUPRIM_OP_MIN 3
+#define GPUPRIM_OP_MAX 4
+#define GPUPRIM_OP_ARGMIN 5 /* `output` gets the index and the optional `second` the value. */
+#define GPUPRIM_OP_ARGMAX 6
+#define GPUPRIM_OP_MEAN 7
+#define GPUPRIM_OP_VARIANCE 8
+#define GPUPRIM_OP_SUM_OF_SQUARES 9
+#define GPUPRIM_OP_COUNT_NONZERO 10
+#define GPUPRIM_OP_LOGSUMEXP 11
+#define GPUPRIM_OP_MIN_MAX 12       /* `output` gets the minimum and `second` the maximum. */
+#define GPUPRIM_OP_MEAN_VARIANCE 13 /* `output` gets the mean and `second` the variance. */
+
+#define GPUPRIM_REDUCE_SKIP_NAN 1   /* Leave NaNs out instead of propagating them. */
+#define GPUPRIM_REDUCE_ACCUMULATE 2 /* Combine the result with what the outputs hold. */
+
+typedef struct gpuprim_reduce_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  int32_t op;
+  uint32_t axes; /* Bit i reduces axis i; 0 reduces them all. */
+  gpuprim_tensor input;
+  gpuprim_tensor length; /* Optional. */
+  gpuprim_tensor output; /* The input's shape, with the reduced axes left out or of size 1. */
+  gpuprim_tensor second; /* Of the same shape, for operators with two results. */
+  double correction;     /* A variance divides by the count minus this. */
+} gpuprim_reduce_args;
+
+gpuprim_status gpuprim_reduce(gpuprim_queue* queue, const gpuprim_reduce_args* args, gpuprim_error* error);
+
+typedef struct gpuprim_segmented_reduce_args {
+  uint32_t struct_size;
+  uint32_t flags; /* GPUPRIM_REDUCE_* */
+  int32_t op;
+  uint32_t reserved;
+  gpuprim_tensor input;   /* Rank 1. */
+  gpuprim_tensor offsets; /* Segments + 1 of 32- or 64-bit integers. Segment s is [offsets[s], offsets[s + 1]). */
+  gpuprim_tensor output;  /* One element per segment. */
+  gpuprim_tensor second;
+  double correction;
+} gpuprim_segmented_reduce_args;
+
+gpuprim_status gpuprim_segmented_reduce(gpuprim_queue* queue, const gpuprim_segmented_reduce_args* args,
+                                        gpuprim_error* error);
+
+#define GPUPRIM_MAX_WEIGHTS 4
+
+/* anchor = max x, sum = sum of base^(x - anchor), weighted_sums[j] = sum of weights[j] * base^(x - anchor). */
+typedef struct gpuprim_rescaled_reduce_args {
+  uint32_t struct_size;
+  uint32_t flags; /* GPUPRIM_REDUCE_* */
+  uint32_t axes;  /* As for gpuprim_reduce. */
+  uint32_t reserved;
+  gpuprim_tensor x;
+  gpuprim_tensor weights[GPUPRIM_MAX_WEIGHTS]; /* Optional, of x's shape. */
+  gpuprim_tensor length;                       /* Optional. */
+  gpuprim_tensor anchor;
+  gpuprim_tensor sum;                                /* Optional. */
+  gpuprim_tensor weighted_sums[GPUPRIM_MAX_WEIGHTS]; /* One for each weight given. */
+  double base;                                       /* Above 1; 0 means e. */
+} gpuprim_rescaled_reduce_args;
+
+gpuprim_status gpuprim_rescaled_reduce(gpuprim_queue* queue, const gpuprim_rescaled_reduce_args* args,
+                                       gpuprim_error* error);
+
+#define GPUPRIM_SOFTMAX_LOG 1
+#define GPUPRIM_SOFTMAX_SCALE_GIVEN 2 /* Multiply the input by `scale`. Otherwise that field is 0. */
+#define GPUPRIM_SOFTMAX_ZERO_MASKED 4 /* A row of nothing but -inf gives probabilities of 0, not NaN. */
+
+typedef struct gpuprim_softmax_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  uint32_t axes; /* Bit i alone is set for axis i; 0 means the last axis. */
+  uint32_t reserved;
+  gpuprim_tensor input;
+  gpuprim_tensor length; /* Optional. */
+  gpuprim_tensor output; /* Of the input's shape. May be the same view. */
+  double scale;
+} gpuprim_softmax_args;
+
+gpuprim_status gpuprim_softmax(gpuprim_queue* queue, const gpuprim_softmax_args* args, gpuprim_error* error);
+
+/* ---- Moving data. A row is all that lies under one index of the leading axis. See docs/moving-data.md. ---- */
+
+/* rows[i] = table[indices[i]] */
+typedef struct gpuprim_gather_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  gpuprim_tensor table;
+  gpuprim_tensor indices; /* Rank 1, of 32- or 64-bit integers. A negative one skips its row. */
+  gpuprim_tensor length;  /* Optional: of `indices`. */
+  gpuprim_tensor rows;
+} gpuprim_gather_args;
+
+gpuprim_status gpuprim_gather(gpuprim_queue* queue, const gpuprim_gather_args* args, gpuprim_error* error);
+
+#define GPUPRIM_SCATTER_UNIQUE 1 /* Promises that no index occurs twice. Otherwise the last one wins, whole. */
+
+/* table[indices[i]] = rows[i] */
+typedef struct gpuprim_scatter_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  gpuprim_tensor rows;
+  gpuprim_tensor indices; /* As for gpuprim_gather. */
+  gpuprim_tensor length;  /* Optional: of `indices`. */
+  gpuprim_tensor table;
+} gpuprim_scatter_args;
+
+gpuprim_status gpuprim_scatter(gpuprim_queue* queue, const gpuprim_scatter_args* args, gpuprim_error* error);
+
+/* destination[i] = source[origin + i], or 0 where that lies outside the source. */
+typedef struct gpuprim_tile_copy_args {
+  uint32_t struct_size;
+  uint32_t flags;
+  gpuprim_tensor source;      /* Rank up to 5. Transpose it by swapping its shape and strides. */
+  gpuprim_tensor destination; /* Of the same rank and dtype. Its shape is the window's. */
+  int64_t origin[GPUPRIM_MAX_RANK];
+} gpuprim_tile_copy_args;
+
+gpuprim_status gpuprim_tile_copy(gpuprim_queue* queue, const gpuprim_tile_copy_args* args, gpuprim_error* error);
 
 #ifdef __cplusplus
 }

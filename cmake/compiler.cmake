@@ -12,6 +12,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Designated initialisers leave fields at zero on purpose: zero means the default throughout the ABI.
 set(warnings -Wall -Wextra -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+  list(APPEND warnings -Wno-restrict) # GCC 12 raises it falsely on "text" + std::string.
+endif()
 list(JOIN warnings "," cuda_host_warnings)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings};-Wpedantic>"

@@ -1,0 +1,95 @@
+// The launching half of GpuQueue.
+#include "runtime/error.hpp"
+#include "runtime/gpu_queue.hpp"
+
+namespace gpuprim {
+namespace {
+
+const Option kPortable{"portable", "Run on Hopper the kernels that other cards get", {"false", "true"}};
+const Option kDependentLaunch{
+    "pdl", "Overlap a kernel's set-up with the previous kernel, on Hopper", {"false", "true"}};
+
+unsigned volume(dim3 extent) { return extent.x * extent.y * extent.z; }
+
+class LaunchConfig {
+ public:
+  LaunchConfig(const LaunchShape& shape, cudaStream_t stream)
+      : config_{shape.grid, shape.block, shape.shared_bytes, stream, attributes_.data(), 0} {
+    if (volume(shape.cluster) > 1) {
+      add(cudaLaunchAttributeClusterDimension).clusterDim = {shape.cluster.x, shape.cluster.y, shape.cluster.z};
+    }
+    if (shape.dependent) {
+      add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+    }
+  }
+  LaunchConfig(const LaunchConfig&) = delete;
+  LaunchConfig& operator=(const LaunchConfig&) = delete;
+
+  const cudaLaunchConfig_t* get() const { return &config_; }
+
+ private:
+  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+    cudaLaunchAttribute& attribute = attributes_.at(config_.numAttrs++);
+    attribute.id = id;
+    return attribute.val;
+  }
+
+  std::array<cudaLaunchAttribute, 2> attributes_{};
+  cudaLaunchConfig_t config_;
+};
+
+}  // namespace
+
+DeviceProperties GpuQueue::properties() {
+  DeviceProperties visible = properties_;
+  visible.hopper = visible.hopper && options().get(kPortable) != 1;
+  return visible;
+}
+
+bool GpuQueue::dependent(bool planned) {
+  return properties().hopper && options().get(kDependentLaunch).value_or(planned ? 1 : 0) == 1;
+}
+
+// Raises the kernel's limits to the most there is, so that queues never lower them for each other.
+void GpuQueue::prepare(const void* kernel) {
+  if (prepared_.contains(kernel)) return;
+  cudaFuncAttributes attributes{};
+  const cudaError_t loaded = cudaFuncGetAttributes(&attributes, kernel);
+  ignore(loaded);
+  require_supported(loaded != cudaErrorNoKernelImageForDevice, "this build of gpuprim has no code for device ", device_,
+                    "; build it on this machine, or for every architecture");
+  check(loaded, "load a kernel");
+  const int dynamic_limit = properties_.shared_bytes_per_block - static_cast<int>(attributes.sharedSizeBytes);
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic_limit),
+        "raise a kernel's shared memory limit");
+  if (properties_.hopper) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1),
+          "raise a kernel's cluster limit");
+  }
+  prepared_.insert(kernel);
+}
+
+void GpuQueue::launch_erased(const void* kernel, const LaunchShape& shape, void** arguments) {
+  prepare(kernel);
+  check(cudaLaunchKernelExC(LaunchConfig(shape, stream_).get(), kernel, arguments), "launch a kernel");
+}
+
+int GpuQueue::resident_blocks_erased(const void* kernel, const LaunchShape& shape) {
+  const unsigned cluster_size = volume(shape.cluster);
+  int& blocks = resident_blocks_[{kernel, volume(shape.block), shape.shared_bytes, cluster_size}];
+  if (blocks != 0) return blocks;
+  prepare(kernel);
+  int count = 0;
+  if (cluster_size > 1) {
+    // A cluster stays within one group of multiprocessors, so large ones leave some idle.
+    const LaunchShape one{shape.cluster, shape.block, shape.shared_bytes, shape.cluster};
+    check(cudaOccupancyMaxActiveClusters(&count, kernel, LaunchConfig(one, stream_).get()), "measure occupancy");
+    return blocks = count * static_cast<int>(cluster_size);
+  }
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernel, static_cast<int>(volume(shape.block)),
+                                                      shape.shared_bytes),
+        "measure occupancy");
+  return blocks = count * properties_.multiprocessors;
+}
+
+}  // namespace gpuprim
