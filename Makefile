@@ -1,7 +1,7 @@
 # The front door to CMake. docs/building.md describes each target and variable.
 ARCH ?= native
 BUILD ?= build/$(ARCH)
-JOBS ?= $(shell nproc)
+export JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 WERROR ?= OFF
 export GPUPRIM_TOOLS ?= $(CURDIR)/.tools
@@ -34,11 +34,20 @@ bench: all
 test: all
 	@tools/run-tests "$(BUILD)"
 
-lint: configure
+check-kernels: all
+	@tools/check-kernels "$(BUILD)"
+
+lint: TARGET = print_abi # For the file that it generates and includes.
+lint: all
 	@tools/lint "$(BUILD)" $(FILES)
 
 format:
 	@tools/format --fix $(FILES)
+
+abi: TARGET = print_abi
+abi: all
+	@"$(BUILD)/bin/print_abi" >"$(BUILD)/abi.txt"
+	@grep -vxFf tests/abi/abi.txt "$(BUILD)/abi.txt" | tee -a tests/abi/abi.txt
 
 bundle: all
 	@tools/pack-bundle "$(BUILD)"

@@ -23,7 +23,7 @@ std::atomic<bool> forked{false};
 void* driver_library() {
   static void* const library = [] {
     void* handle = dlopen("libcuda.so.1", RTLD_NOW);
-    if (handle == nullptr) fail_without_driver(dlerror());  // NOLINT(concurrency-mt-unsafe): glibc's is per thread
+    if (handle == nullptr) fail_without_driver(dlerror());
     return handle;
   }();
   return library;

@@ -63,7 +63,7 @@ Scratch& GpuQueue::scratch() {
   unsigned long long id = 0;
   cudaGraph_t graph = nullptr;
   check(cudaStreamGetCaptureInfo(stream_, &status, &id, &graph), "ask whether the stream is being captured");
-  if (status == cudaStreamCaptureStatusNone) return *direct_scratch_;  // NOLINT(bugprone-unchecked-optional-access)
+  if (status == cudaStreamCaptureStatusNone) return *direct_scratch_;
   if (status == cudaStreamCaptureStatusInvalidated) check(cudaErrorStreamCaptureInvalidated, "add to the capture");
   if (capture_scratch_ == nullptr || id != capture_id_) {
     capture_scratch_ = &Scratch::owned_by(graph, context(), fault_slot());

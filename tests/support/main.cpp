@@ -10,7 +10,7 @@ namespace {
 int skipped_for_no_gpu = 0;
 
 bool is_set(const char* variable) {
-  const char* value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no test changes the environment
+  const char* value = std::getenv(variable);
   return value != nullptr && std::string_view(value) == "1";
 }
 

@@ -18,7 +18,7 @@ class TestQueue {
   TestQueue(const TestQueue&) = delete;
   TestQueue& operator=(const TestQueue&) = delete;
 
-  operator gpuprim_queue*() const { return queue_; }  // NOLINT(google-explicit-constructor)
+  operator gpuprim_queue*() const { return queue_; }
 
   bool on_host() const { return device_ == GPUPRIM_DEVICE_HOST; }
   void* stream() const;
