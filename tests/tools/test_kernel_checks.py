@@ -10,7 +10,7 @@ from pathlib import Path
 import kernel_checks
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-GEMM_RULES = (REPOSITORY / "tests/gemm/sass.rules").read_text()
+GEMM_RULES = "[wgmma_gemm]\narch = sm_90a\nhas = HGMMA\n UTMALDG"
 
 WGMMA = r"""
   asm volatile("wgmma.fence.sync.aligned;");
