@@ -1,3 +1,6 @@
+# GoogleTest's macros make -O3 slow to compile, and nothing here is timed.
+add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<CONFIG:Release>>:-O1>)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp support/*.cu)
 add_library(gpuprim_test_support STATIC)
 gpuprim_target_sources(gpuprim_test_support ${sources})
