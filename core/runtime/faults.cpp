@@ -40,13 +40,14 @@ constinit unsigned source_count = 0;
 
 // Asked for every slot, since a context that was reset has forgotten the page.
 unsigned long long* map_into_current_context(unsigned long long* word) {
-  void* mapped = nullptr;
-  if (const cudaError_t found = cudaHostGetDevicePointer(&mapped, word, 0); found != cudaSuccess) {
-    ignore(found);
+  cudaPointerAttributes known{};
+  check(cudaPointerGetAttributes(&known, word), "look up the queue's fault word");
+  if (known.type == cudaMemoryTypeUnregistered) {
     void* page = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(word) / kPageBytes * kPageBytes);
     check(cudaHostRegister(page, kPageBytes, cudaHostRegisterMapped), "pin the queue's fault word");
-    check(cudaHostGetDevicePointer(&mapped, word, 0), "map the queue's fault word");
   }
+  void* mapped = nullptr;
+  check(cudaHostGetDevicePointer(&mapped, word, 0), "map the queue's fault word");
   return static_cast<unsigned long long*>(mapped);
 }
 
