@@ -1,0 +1,52 @@
+// Thread block clusters: their shape, and a block's place in one. Needs sm_90.
+#pragma once
+
+#include <cooperative_groups.h>
+
+#include <cstdint>
+
+namespace gpuprim {
+
+// More than 8 needs cudaFuncAttributeNonPortableClusterSizeAllowed.
+inline constexpr unsigned kMaxClusterBlocks = 16;
+
+// A shape known when compiling. The kernel must be launched with it.
+template <unsigned X, unsigned Y = 1, unsigned Z = 1>
+struct ClusterShape {
+  static_assert(X * Y * Z >= 1 && X * Y * Z <= kMaxClusterBlocks, "a cluster has 1 to 16 blocks");
+  __host__ __device__ static constexpr dim3 extent() { return {X, Y, Z}; }
+};
+
+// Whatever shape the kernel was launched with.
+struct LaunchedCluster {
+  __device__ static dim3 extent() { return cooperative_groups::cluster_group::dim_blocks(); }
+};
+
+// A block's row is the blocks that differ from it only in x, and its column those that differ only in y.
+template <class Shape>
+struct ClusterPlace {
+  dim3 extent = Shape::extent();
+  dim3 index = cooperative_groups::cluster_group::block_index();
+
+  __device__ unsigned blocks() const { return extent.x * extent.y * extent.z; }
+  __device__ unsigned rank_at(unsigned x, unsigned y) const { return x + extent.x * (y + extent.y * index.z); }
+
+  // Multicast masks. Both include this block.
+  __device__ uint16_t row_mask() const { return ((1U << extent.x) - 1) << rank_at(0, index.y); }
+  __device__ uint16_t column_mask() const {
+    unsigned mask = 0;
+#pragma unroll 1
+    for (unsigned y = 0; y < extent.y; ++y) mask |= 1U << rank_at(index.x, y);
+    return mask;
+  }
+
+  // The blocks of the row and the column, this one counted once.
+  __device__ unsigned neighbours() const { return extent.x + extent.y - 1; }
+  __device__ unsigned neighbour_rank(unsigned neighbour) const {
+    if (neighbour < extent.x) return rank_at(neighbour, index.y);
+    const unsigned y = neighbour - extent.x;
+    return rank_at(index.x, y < index.y ? y : y + 1);
+  }
+};
+
+}  // namespace gpuprim
