@@ -1,0 +1,32 @@
+// cp.async: copies from global to shared memory that bypass the registers. Needs sm_80.
+#pragma once
+
+namespace gpuprim {
+
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
+// Both addresses are multiples of Bytes. Reads only the first `valid` bytes, and writes zeros for the rest.
+template <int Bytes>
+__device__ void copy_async(void* shared, const void* global, unsigned valid = Bytes) {
+  static_assert(Bytes == 4 || Bytes == 8 || Bytes == 16);
+  const unsigned to = shared_address(shared);
+  if constexpr (Bytes == 16) {  // The one size that may skip L1.
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(valid) : "memory");
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(to), "l"(global), "n"(Bytes), "r"(valid)
+                 : "memory");
+  }
+}
+
+// Closes a group of this thread's copies. An empty group counts too.
+__device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+// Waits for all but this thread's last `Pending` groups.
+template <int Pending = 0>
+__device__ void wait_for_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(Pending) : "memory");
+}
+
+}  // namespace gpuprim
