@@ -1,0 +1,142 @@
+#include "tile_copy/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+
+#include "runtime/error.hpp"
+
+namespace gpuprim::tile_copy {
+namespace {
+
+// In shorter lines most vectors are cut by an edge.
+constexpr int kShortestRunBytes = 64;
+constexpr int kShortestTransposedBytes = 32;
+constexpr int kWidestTransposedElement = 4;
+constexpr int kBytesPerThread = kVectorsPerThread * kVectorBytes;
+
+// The smallest power of two that is at least `count`, as an exponent.
+int bits_for(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
+
+int64_t line_bytes(const Layout& layout, int axis) { return layout.axes[axis].size * layout.element_bytes; }
+
+// The axis that the transpose kernel would swap with the first, or 0 if it cannot copy this layout.
+int transposed_axis(const Layout& layout) {
+  const auto size = static_cast<uint64_t>(layout.element_bytes);
+  if (size > kWidestTransposedElement || layout.axes[0].destination_stride != size) return 0;
+  for (int axis = 1; axis < layout.rank; ++axis) {
+    if (layout.axes[axis].source_stride == size) return axis;
+  }
+  return 0;
+}
+
+Kernel choose_kernel(const Layout& layout) {
+  if (layout.has_runs()) {
+    return layout.rank == 1 || line_bytes(layout, 0) >= kShortestRunBytes ? Kernel::kRuns : Kernel::kBoxes;
+  }
+  const int axis = transposed_axis(layout);
+  const bool long_lines = std::min(line_bytes(layout, 0), line_bytes(layout, axis)) >= kShortestTransposedBytes;
+  return axis != 0 && long_lines ? Kernel::kTranspose : Kernel::kBoxes;
+}
+
+// A small copy gets small tiles, so that it still spreads over the whole GPU.
+int tile_bytes_for(const Layout& layout, const DeviceProperties& device, int largest) {
+  const auto share = static_cast<uint64_t>(layout.bytes() / (4 * device.multiprocessors));
+  return static_cast<int>(std::clamp<uint64_t>(std::bit_floor(share), 4 << 10, largest));
+}
+
+void count_tiles(Plan& plan) {
+  plan.blocks = 1;
+  for (int axis = 0; axis < plan.layout.rank; ++axis) plan.blocks *= plan.tiles_along(axis);
+}
+
+Plan plan_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  require_supported(layout.has_runs(), "tile_copy.kernel=runs needs an axis that is contiguous in both tensors");
+  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10));
+  const int64_t runs = layout.bytes() / line_bytes(layout, 0);
+  const int64_t vectors = runs * vectors_touched(line_bytes(layout, 0), layout.destination_alignment());
+  const int per_thread = choices.tune.value_or(kVectorsPerThread);
+  Plan plan{Kernel::kRuns, layout.in_elements_of(1), tile_bytes, tile_bytes / kVectorBytes / per_thread,
+            ceil_div(vectors, tile_bytes / kVectorBytes)};
+  plan.tune = per_thread;
+  return plan;
+}
+
+Plan plan_transpose(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  const int axis = transposed_axis(layout);
+  require_supported(axis != 0, "tile_copy.kernel=transpose needs elements of at most ", kWidestTransposedElement,
+                    " bytes, and a different contiguous axis in each tensor");
+  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 32 << 10));
+  const int vector = kVectorBytes / layout.element_bytes;
+  Plan plan{Kernel::kTranspose, layout, tile_bytes, tile_bytes / kBytesPerThread};
+  plan.source_axis = axis;
+  plan.overlap = layout.destination_alignment() == kVectorBytes ? 0 : vector * (choices.tune == 2 ? 2 : 1);
+
+  // Square, unless an axis is too short for that.
+  const int bits = bits_for(tile_bytes / layout.element_bytes);
+  const int source_needs = bits_for(std::max<int64_t>(layout.axes[axis].size, vector));
+  const int destination_needs = bits_for(std::max<int64_t>(layout.axes[0].size + 2 * plan.overlap, vector));
+  plan.tile_bits[0] = std::min(destination_needs, bits - std::min(bits / 2, source_needs));
+  plan.tile_bits[axis] = bits - plan.tile_bits[0];
+  count_tiles(plan);
+  return plan;
+}
+
+// A box grows a bit at a time, in turn along the finest axes of the destination and of the source, so that both sides
+// see long stretches of memory however short each axis is.
+Plan plan_boxes(const Layout& narrow) {
+  const Layout layout = narrow.widened();
+  const int threads = 1 << kBoxThreadBits;
+  const int words = threads * box_words_per_thread(layout.element_bytes);
+  Plan plan{Kernel::kBoxes, layout, words * layout.element_bytes, threads};
+  const std::array orders{axes_by_stride(layout, &Axis::destination_stride),
+                          axes_by_stride(layout, &Axis::source_stride)};
+  for (int bit = 0; bit < bits_for(words); ++bit) {
+    int grown = layout.rank - 1;  // Past its end, if the box holds everything already.
+    int shortest_stretch = INT_MAX;
+    for (const auto& order : orders) {
+      int stretch = 0;
+      for (const int axis : std::span(order).first(layout.rank)) {
+        stretch += plan.tile_bits[axis];
+        if (plan.tile_bits[axis] >= bits_for(layout.axes[axis].size)) continue;
+        if (stretch < shortest_stretch) grown = axis;
+        shortest_stretch = std::min(shortest_stretch, stretch);
+        break;
+      }
+    }
+    ++plan.tile_bits[grown];
+  }
+  count_tiles(plan);
+  return plan;
+}
+
+Plan plan_kernel(Kernel kernel, const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  if (kernel == Kernel::kRuns) return plan_runs(layout, device, choices);
+  if (kernel == Kernel::kTranspose) return plan_transpose(layout, device, choices);
+  return plan_boxes(layout);
+}
+
+}  // namespace
+
+int64_t Plan::tiles_along(int axis) const {
+  const int shared = axis == 0 ? overlap : 0;
+  return ceil_div(layout.axes[axis].size + std::max(shared - 1, 0), (1 << tile_bits[axis]) - shared);
+}
+
+Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  const Plan plan = plan_kernel(choices.kernel.value_or(choose_kernel(layout)), layout, device, choices);
+  require_supported(plan.blocks <= INT_MAX, "destination has ", layout.bytes(), " bytes; copy it in several calls");
+  return plan;
+}
+
+std::array<int, kMaxRank> axes_by_stride(const Layout& layout, uint64_t Axis::* stride) {
+  // A broadcast axis brings no new memory, so its stride of 0 wraps around to the coarsest.
+  const auto key = [&](int axis) {
+    return std::pair(axis < layout.rank ? layout.axes[axis].*stride - 1 : UINT64_MAX, axis);
+  };
+  std::array<int, kMaxRank> order{0, 1, 2, 3, 4};
+  std::ranges::sort(order, {}, key);
+  return order;
+}
+
+}  // namespace gpuprim::tile_copy

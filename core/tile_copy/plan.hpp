@@ -1,0 +1,55 @@
+// Which kernel copies a layout, and in what pieces.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "runtime/device.hpp"
+#include "tile_copy/layout.hpp"
+
+namespace gpuprim::tile_copy {
+
+enum class Kernel { kRuns, kTranspose, kBoxes, kTma };
+inline constexpr std::array kKernelNames{"runs", "transpose", "boxes", "tma"};
+
+// What the queue's options force.
+struct Choices {
+  std::optional<Kernel> kernel;
+  std::optional<int> tile_bytes;
+  std::optional<int> stages;
+  std::optional<int> cluster;
+  std::optional<int> tune;
+};
+
+inline constexpr int kMaxThreads = 1024;
+inline constexpr int kVectorsPerThread = 4;  // In the runs and transpose kernels.
+
+struct Plan {
+  Kernel kernel;
+  Layout layout;   // In the elements that the kernel moves.
+  int tile_bytes;  // That one block moves at a time.
+  int threads;
+  int64_t blocks;
+
+  // A tile's extent along each axis, as a power of two. The runs kernel has none.
+  std::array<int, kMaxRank> tile_bits{};
+
+  // For the transpose kernel: the axis that is contiguous in the source, and how many elements neighbouring tiles share
+  // along the first, so that each can write whole vectors of a misaligned destination.
+  int source_axis = 0;
+  int overlap = 0;
+  int tune = 0;
+
+  int64_t tiles_along(int axis) const;
+};
+
+// Refuses a forced kernel that cannot copy this layout.
+Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices = {});
+
+inline constexpr int kBoxThreadBits = 8;
+constexpr int box_words_per_thread(int word_bytes) { return word_bytes == 1 ? 32 : 64 / word_bytes; }
+
+// The axes from the finest stride to the coarsest, on one side of the copy.
+std::array<int, kMaxRank> axes_by_stride(const Layout& layout, uint64_t Axis::* stride);
+
+}  // namespace gpuprim::tile_copy

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "gpuprim.h"
+#include "runtime/gpu_queue.hpp"
+#include "runtime/tensor.hpp"
+
+namespace gpuprim::tile_copy {
+
+void run(Queue& queue, const gpuprim_tile_copy_args& args);
+
+// For other operations. The tensors have one shape and dtype, a rank of at most 5, and any strides and alignment. It
+// checks nothing, uses no scratch, and leaves the queue's plan report alone.
+void copy_on_gpu(GpuQueue& queue, const Tensor& source, const Tensor& destination);
+
+}  // namespace gpuprim::tile_copy

@@ -1,0 +1,151 @@
+// Moving bytes between any two addresses with aligned 16-byte accesses.
+#pragma once
+
+#include <cstdint>
+
+#include "tile_copy/vectors.hpp"
+
+namespace gpuprim {
+
+// Calls `body` with a zero of the type that moves `bytes` bytes in one access.
+template <class Body>
+auto with_word(int bytes, Body body) {
+  if (bytes == 1) return body(uint8_t{});
+  if (bytes == 2) return body(uint16_t{});
+  if (bytes == 4) return body(uint32_t{});
+  if (bytes == 8) return body(uint2{});
+  return body(uint4{});
+}
+
+// Says that the address is global, which an integer leaves open.
+template <class Word>
+__device__ Word& global_word(uint64_t address) {
+  return *static_cast<Word*>(__cvta_global_to_generic(address));
+}
+
+// How many of the `count` positions from `start` on lie below `limit`.
+__device__ inline int positions_below(int64_t limit, int64_t start, int count) {
+  return static_cast<int>(min(max(limit - start, int64_t{0}), int64_t{count}));
+}
+
+// Bytes [first, last) of a vector.
+struct VectorPart {
+  int first = 0;
+  int last = 0;
+
+  // What a vector that starts at `position` has in common with [begin, end).
+  __device__ static VectorPart of(int64_t position, int64_t begin, int64_t end) {
+    return {positions_below(begin, position, kVectorBytes), positions_below(end, position, kVectorBytes)};
+  }
+
+  __device__ bool empty() const { return first >= last; }
+  __device__ bool whole() const { return last - first == kVectorBytes; }
+};
+
+// Sixteen bytes from any address, with zeros outside a part. Start several before finishing any, so that they overlap.
+class UnalignedLoad {
+ public:
+  // May read up to 15 bytes on either side of the part, but never outside `readable`.
+  __device__ void start(uint64_t address, VectorPart part, AddressRange readable) {
+    const int shift = static_cast<int>(address % kVectorBytes);
+    const uint64_t base = address - shift;
+    const bool needs_low = !part.empty() && shift + part.first < kVectorBytes;
+    const bool needs_high = !part.empty() && shift + part.last > kVectorBytes;
+    const uint64_t begin = needs_low ? base : base + kVectorBytes;
+    const uint64_t end = base + (needs_high ? 2 : 1) * kVectorBytes;
+    const bool by_bytes = !part.empty() && (begin < readable.begin || end > readable.end);
+    if (by_bytes) low_ = load_bytes(address, part);
+    if (needs_low && !by_bytes) low_ = global_word<uint4>(base);
+    if (needs_high && !by_bytes) high_ = global_word<uint4>(base + kVectorBytes);
+    kept_and_shift_ = (part.empty() ? 0 : (1U << part.last) - (1U << part.first)) | (by_bytes ? 0 : shift) << 16;
+  }
+
+  __device__ uint4 finish() const {
+    const unsigned shift = kept_and_shift_ >> 16;
+    unsigned words[8] = {low_.x, low_.y, low_.z, low_.w, high_.x, high_.y, high_.z, high_.w};
+#pragma unroll
+    for (int i = 0; i < 6; ++i) words[i] = (shift & 8) != 0 ? words[i + 2] : words[i];
+#pragma unroll
+    for (int i = 0; i < 5; ++i) words[i] = (shift & 4) != 0 ? words[i + 1] : words[i];
+#pragma unroll
+    for (int i = 0; i < 4; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], shift * 8);
+    if ((kept_and_shift_ & 0xffff) != 0xffff) {
+#pragma unroll
+      for (int i = 0; i < 4; ++i) words[i] &= bits_to_bytes(kept_and_shift_ >> 4 * i & 0xf);
+    }
+    return {words[0], words[1], words[2], words[3]};
+  }
+
+ private:
+  // 0b0101 becomes 0x00ff00ff.
+  __device__ static unsigned bits_to_bytes(unsigned nibble) { return (nibble * 0x00204081 & 0x01010101) * 0xff; }
+
+  __device__ static uint4 load_bytes(uint64_t address, VectorPart part) {
+    uint4 bytes{};
+#pragma unroll 1
+    for (int i = 0; i < kVectorBytes; ++i) {
+      const unsigned next = i >= part.first && i < part.last ? global_word<uint8_t>(address + i) : 0;
+      bytes = {__funnelshift_r(bytes.x, bytes.y, 8), __funnelshift_r(bytes.y, bytes.z, 8),
+               __funnelshift_r(bytes.z, bytes.w, 8), __funnelshift_r(bytes.w, next, 8)};
+    }
+    return bytes;
+  }
+
+  uint4 low_{};
+  uint4 high_{};
+  unsigned kept_and_shift_ = 0;  // A bit for each byte kept, and above those the distance from the aligned address.
+};
+
+// Writes exactly the part's bytes. `address` is a multiple of 16.
+__device__ inline void store_part(uint64_t address, uint4 vector, VectorPart part) {
+  if (part.whole()) {
+    global_word<uint4>(address) = vector;
+    return;
+  }
+  if (part.empty()) return;
+  int at = part.first;
+  const auto store_if = [&]<class Word>(Word, bool wanted) {
+    if (!wanted || at + static_cast<int>(sizeof(Word)) > part.last) return;
+    const uint64_t half = at < 8 ? uint64_t{vector.y} << 32 | vector.x : uint64_t{vector.w} << 32 | vector.z;
+    global_word<Word>(address + at) = static_cast<Word>(half >> at % 8 * 8);
+    at += sizeof(Word);
+  };
+  // Wider and wider up to an aligned position, then narrower and narrower.
+  store_if(uint8_t{}, (at & 1) != 0);
+  store_if(uint16_t{}, (at & 2) != 0);
+  store_if(uint32_t{}, (at & 4) != 0);
+  store_if(uint64_t{}, true);
+  store_if(uint32_t{}, true);
+  store_if(uint16_t{}, true);
+  store_if(uint8_t{}, true);
+}
+
+// A run of bytes to copy. Those outside [first, last) become zeros, and are not read.
+struct Run {
+  uint64_t source;
+  uint64_t destination;
+  int64_t bytes;
+  int64_t first;
+  int64_t last;
+};
+
+// Copies what a run has in one aligned vector of its destination. They are numbered from the one where it starts.
+class VectorCopy {
+ public:
+  __device__ void start(const Run& run, int64_t vector, AddressRange readable) {
+    const int64_t position = vector * kVectorBytes - static_cast<int64_t>(run.destination % kVectorBytes);
+    load_.start(run.source + position, VectorPart::of(position, run.first, run.last), readable);
+    address_ = run.destination + position;
+    written_ = VectorPart::of(position, 0, run.bytes);
+  }
+
+  // Does nothing unless started.
+  __device__ void finish() const { store_part(address_, load_.finish(), written_); }
+
+ private:
+  UnalignedLoad load_;
+  uint64_t address_ = 0;
+  VectorPart written_;
+};
+
+}  // namespace gpuprim
