@@ -1,0 +1,168 @@
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <iostream>
+#include <unordered_map>
+
+#include "commands/commands.hpp"
+#include "io/files.hpp"
+#include "io/interrupt.hpp"
+#include "kit/text.hpp"
+#include "results/console.hpp"
+#include "results/journal.hpp"
+#include "results/result_json.hpp"
+#include "sweep/suites.hpp"
+#include "sweep/sweep_file.hpp"
+
+namespace gpuprim::cli {
+namespace {
+
+std::vector<Sweep> gather_sweeps(const BenchRequest& request) {
+  std::vector<Sweep> sweeps;
+  const auto append = [&](const std::vector<Sweep>& more) { sweeps.insert(sweeps.end(), more.begin(), more.end()); };
+  for (const std::string& name : request.benchmarks) sweeps.push_back({.benchmark = &benchmark_named(name)});
+  for (const std::string& name : request.suites) append(suite_named(name));
+  for (const std::string& path : request.sweep_files)
+    append(parse_sweep_file(read_file(path, kLargestSweepFile), path));
+  if (sweeps.empty()) {
+    throw UsageError("name a benchmark (" + join_names(benchmarks()) + "), or give --suite or --sweep");
+  }
+  return sweeps;
+}
+
+int print_dry_run(const std::vector<Point>& points) {
+  double largest = 0;
+  for (const Point& point : points) {
+    std::cout << printable(point.id) << ": ";
+    try {
+      const Cost cost = point.benchmark->cost(point);
+      largest = std::max(largest, cost.bytes + cost.idle_bytes);
+      std::cout << byte_size(cost.bytes + cost.idle_bytes) << '\n';
+    } catch (const Failure& failure) {
+      std::cout << failure.what() << '\n';
+    }
+  }
+  std::cout << counted(points.size(), "point") << "; the largest needs " << byte_size(largest)
+            << " for one set of buffers\n";
+  return kExitSuccess;
+}
+
+// The rows that an earlier run left, by the index of their point. One that this run would drop is an error.
+std::unordered_map<size_t, Row> match_rows(const Results& earlier, const std::vector<Point>& points,
+                                           const std::string& path) {
+  std::unordered_map<std::string, size_t> by_id;
+  for (size_t index = 0; index < points.size(); ++index) by_id.emplace(points[index].id, index);
+  std::unordered_map<size_t, Row> rows;
+  for (const Row& row : earlier.rows) {
+    const auto found = by_id.find(row.id);
+    if (found == by_id.end() || start_row(points[found->second], row.mode).work() != row.work()) {
+      throw UsageError("cannot resume: " + printable(path) + " holds the point " + quote(row.id) +
+                       ", which this sweep lacks; repeat the earlier command, or write to another file");
+    }
+    rows.emplace(found->second, row);
+  }
+  return rows;
+}
+
+void require_same_setup(const Environment& earlier, const Environment& now, const std::string& path) {
+  if (const std::vector<std::string> differences = setup_differences(earlier, now); !differences.empty()) {
+    throw UsageError("cannot resume: " + printable(path) + " comes from another set-up (" + join(differences, "; ") +
+                     "); write to another file");
+  }
+}
+
+class Tally {
+ public:
+  void add(const Row& row) {
+    ++counts_.at(static_cast<size_t>(row.status));
+    ++total_;
+    found_fault_ |= row.status == Status::kWrong || row.status == Status::kFailed;
+  }
+
+  [[nodiscard]] size_t total() const { return total_; }
+  [[nodiscard]] bool found_fault() const { return found_fault_; }
+
+  // "5 points: 4 ok, 1 wrong"
+  [[nodiscard]] std::string text() const {
+    std::vector<std::string> parts;
+    for (size_t i = 0; i < counts_.size(); ++i) {
+      if (counts_.at(i) != 0) parts.push_back(std::to_string(counts_.at(i)) + " " + kStatusNames.at(i));
+    }
+    return counted(total_, "point") + (parts.empty() ? "" : ": " + join(parts));
+  }
+
+ private:
+  std::array<size_t, kStatusNames.size()> counts_{};
+  size_t total_ = 0;
+  bool found_fault_ = false;
+};
+
+void set_bandwidth_share(Row& row, const Environment& environment) {
+  if (row.ok() && row.bytes > 0 && row.mode != name_of(Mode::kEnqueue)) {
+    row.bandwidth_share = row.gb_per_s(row.median_us()) / environment.copy_gb_per_s;
+  }
+}
+
+void print_summary(const BenchRequest& request, const Tally& tally, size_t planned, double seconds) {
+  std::cout << '\n' << tally.text() << ", in " << with_decimals(seconds, 1) << " s\n";
+  if (tally.total() < planned) {
+    std::cout << (interrupt_signal() != 0 ? "Interrupted" : "The budget ran out") << " with "
+              << counted(planned - tally.total(), "point") << " to go"
+              << (request.output.empty() ? "" : "; --resume continues") << '\n';
+  }
+  if (!request.output.empty() && tally.total() > 0) std::cout << "Results are in " << request.output << '\n';
+}
+
+int run_points(const BenchRequest& request, const std::vector<Point>& points) {
+  const Stopwatch stopwatch;
+  std::optional<Results> earlier;
+  if (request.resume && std::filesystem::is_regular_file(request.output)) earlier = read_results(request.output);
+  const auto finished = earlier ? match_rows(*earlier, points, request.output) : std::unordered_map<size_t, Row>();
+
+  catch_interrupts();
+  Worker worker(request.settings, request.isolation, points);
+  std::optional<Environment> environment = worker.survey();
+  if (!environment) return kExitSignalBase + interrupt_signal();
+  if (earlier) require_same_setup(earlier->environment, *environment, request.output);
+  environment->command = request.command;
+
+  Journal journal(request.output, *environment, points.size());
+  Tally tally;
+  for (const auto& [index, row] : finished) {
+    journal.add(index, row);
+    tally.add(row);
+  }
+  if (earlier) std::cout << "Resuming after " << tally.text() << '\n';
+  const LiveTable table(*environment, points);
+  const ProgressBar progress(points.size());
+  for (size_t index = 0; index < points.size() && interrupt_signal() == 0; ++index) {
+    if (finished.contains(index)) continue;
+    if (request.budget_seconds > 0 && stopwatch.seconds() >= request.budget_seconds) break;
+    std::optional<Row> row = worker.measure(index, [&] {
+      progress.show(tally.total(), points[index].id);
+      journal.save_if_due();
+    });
+    progress.erase();
+    if (!row) break;
+    set_bandwidth_share(*row, *environment);
+    tally.add(*row);
+    journal.add(index, *row);
+    journal.save_if_due();
+    table.print(*row);
+  }
+  journal.save();
+  print_summary(request, tally, points.size(), stopwatch.seconds());
+  if (interrupt_signal() != 0) return kExitSignalBase + interrupt_signal();
+  return tally.found_fault() ? kExitFinding : kExitSuccess;
+}
+
+}  // namespace
+
+int run_bench(const BenchRequest& request) {
+  const std::vector<Point> points = list_points(gather_sweeps(request), request.refinement);
+  if (!request.output.empty()) require_writable(request.output);
+  for (const std::string& path : request.sweep_files) require_distinct(path, request.output);
+  return request.dry_run ? print_dry_run(points) : run_points(request, points);
+}
+
+}  // namespace gpuprim::cli
