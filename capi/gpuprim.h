@@ -46,6 +46,7 @@ typedef int32_t gpuprim_status;
 #define GPUPRIM_FAULT_BAD_LENGTH 103
 #define GPUPRIM_FAULT_OUTPUT_TOO_SMALL 104
 #define GPUPRIM_FAULT_BARRIER_TIMEOUT 105
+#define GPUPRIM_FAULT_BARRIER_MISMATCH 106
 
 /* Written only when a call fails. */
 typedef struct gpuprim_error {
@@ -333,8 +334,10 @@ typedef struct gpuprim_barrier_args {
   uint32_t flags;
   int32_t blocks;                /* How many blocks meet at it. */
   int32_t memory;                /* GPUPRIM_MEMORY_*: where its state lives. */
-  uint64_t timeout_microseconds; /* 0 is the default. */
+  uint64_t timeout_microseconds; /* 0 is the default of 30 s. */
 } gpuprim_barrier_args;
+
+#define GPUPRIM_BARRIER_CUKERNEL 1 /* `function` is a CUkernel, which can be loaded with no context current. */
 
 typedef struct gpuprim_barrier_launch_args {
   uint32_t struct_size;

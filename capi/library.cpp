@@ -30,6 +30,7 @@ const char* gpuprim_status_name(gpuprim_status status) {
     GPUPRIM_NAME(GPUPRIM_FAULT_BAD_LENGTH);
     GPUPRIM_NAME(GPUPRIM_FAULT_OUTPUT_TOO_SMALL);
     GPUPRIM_NAME(GPUPRIM_FAULT_BARRIER_TIMEOUT);
+    GPUPRIM_NAME(GPUPRIM_FAULT_BARRIER_MISMATCH);
     default:
       return "unknown status";
   }

@@ -16,7 +16,8 @@ static_assert(static_cast<int>(Fault::kIndexOutOfRange) == GPUPRIM_FAULT_INDEX_O
               static_cast<int>(Fault::kBadOffsets) == GPUPRIM_FAULT_BAD_OFFSETS &&
               static_cast<int>(Fault::kBadLength) == GPUPRIM_FAULT_BAD_LENGTH &&
               static_cast<int>(Fault::kOutputTooSmall) == GPUPRIM_FAULT_OUTPUT_TOO_SMALL &&
-              static_cast<int>(Fault::kBarrierTimeout) == GPUPRIM_FAULT_BARRIER_TIMEOUT);
+              static_cast<int>(Fault::kBarrierTimeout) == GPUPRIM_FAULT_BARRIER_TIMEOUT &&
+              static_cast<int>(Fault::kBarrierMismatch) == GPUPRIM_FAULT_BARRIER_MISMATCH);
 
 constexpr size_t kPageBytes = 4096;
 
@@ -64,6 +65,8 @@ std::string describe(Fault fault, long long detail) {
       return concat("filled its output and needed room for ", value, " elements");
     case Fault::kBarrierTimeout:
       return concat("timed out in block ", value, "; reset the barrier before using it again");
+    case Fault::kBarrierMismatch:
+      return concat("was used by ", value, " blocks but created for another number; set args.blocks to match");
   }
   return "raised an unknown fault";
 }

@@ -16,6 +16,7 @@ enum class Fault : unsigned char {
   kBadLength = 103,        // detail: the length
   kOutputTooSmall = 104,   // detail: the elements needed
   kBarrierTimeout = 105,   // detail: the block that gave up
+  kBarrierMismatch = 106,  // detail: the blocks that the kernel needs the barrier to have
 };
 
 // A word of mapped host memory that the queue reads at its next call. Bits 0-7 hold the fault, 8-15 the operation that
