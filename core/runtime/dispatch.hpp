@@ -13,7 +13,7 @@ void dispatch(Queue& queue, const FaultSource& source, const Problem& problem, O
     on_gpu(static_cast<GpuQueue&>(queue), problem);
     return;
   }
-  const FaultWord faults = queue.fault_slot()->word(source);
+  const FaultWord faults = queue.work_fault_slot()->word(source);
   static_cast<HostQueue&>(queue).submit([=] { on_host(problem, faults); });
   queue.plan().set({{"kernel", "host"}});
 }

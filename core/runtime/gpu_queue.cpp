@@ -66,7 +66,7 @@ Scratch& GpuQueue::scratch() {
   if (status == cudaStreamCaptureStatusNone) return *direct_scratch_;
   if (status == cudaStreamCaptureStatusInvalidated) check(cudaErrorStreamCaptureInvalidated, "add to the capture");
   if (capture_scratch_ == nullptr || id != capture_id_) {
-    capture_scratch_ = &Scratch::owned_by(graph, context(), fault_slot());
+    capture_scratch_ = &Scratch::owned_by(graph, context(), work_fault_slot());
     capture_id_ = id;
   }
   return *capture_scratch_;
@@ -74,7 +74,7 @@ Scratch& GpuQueue::scratch() {
 
 FaultWord GpuQueue::fault_word(const FaultSource& source) {
   scratch();  // Through its scratch, a graph being captured keeps the word alive.
-  return fault_slot()->word(source);
+  return work_fault_slot()->word(source);
 }
 
 bool GpuQueue::capturing() {
@@ -152,11 +152,11 @@ void GpuQueue::start_recording() {
   check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed), "begin a capture");
 }
 
-std::unique_ptr<Graph> GpuQueue::finish_recording() {
+std::unique_ptr<Graph> GpuQueue::finish_recording(std::shared_ptr<FaultSlot> faults) {
   cudaGraph_t recorded = nullptr;
   check(cudaStreamEndCapture(stream_, &recorded), "end the capture");
   const std::unique_ptr<CUgraph_st, decltype(&cudaGraphDestroy)> owner(recorded, cudaGraphDestroy);
-  return std::make_unique<GpuGraph>(context(), fault_slot(), recorded);
+  return std::make_unique<GpuGraph>(context(), std::move(faults), recorded);
 }
 
 void GpuQueue::replay(Graph& graph) {

@@ -86,8 +86,8 @@ void* HostQueue::allocate_block(MemoryKind /*kind*/, uint64_t bytes) {
 
 void HostQueue::free_block(MemoryKind /*kind*/, void* block) { std::free(block); }
 
-std::unique_ptr<Graph> HostQueue::finish_recording() {
-  return std::make_unique<HostGraph>(fault_slot(), std::exchange(recorded_, {}));
+std::unique_ptr<Graph> HostQueue::finish_recording(std::shared_ptr<FaultSlot> faults) {
+  return std::make_unique<HostGraph>(std::move(faults), std::exchange(recorded_, {}));
 }
 
 void HostQueue::replay(Graph& graph) {

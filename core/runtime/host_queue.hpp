@@ -32,7 +32,7 @@ class HostQueue final : public Queue {
   void* allocate_block(MemoryKind kind, uint64_t bytes) override;
   void free_block(MemoryKind kind, void* block) override;
   void start_recording() override {}
-  std::unique_ptr<Graph> finish_recording() override;
+  std::unique_ptr<Graph> finish_recording(std::shared_ptr<FaultSlot> faults) override;
   void replay(Graph& graph) override;
   void release_resources() override {}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "runtime/error.hpp"
 #include "runtime/gpu_queue.hpp"
@@ -113,14 +114,14 @@ void Queue::free(uint64_t address) {
 
 void Queue::begin_capture() {
   require_not_capturing("begin a capture");
+  auto faults = std::make_shared<FaultSlot>(context());
   start_recording();
-  began_capture_ = true;
+  capture_faults_ = std::move(faults);
 }
 
 std::unique_ptr<Graph> Queue::end_capture() {
-  require(began_capture_, "the queue has no capture to end; call gpuprim_capture_begin first");
-  began_capture_ = false;
-  return finish_recording();
+  require(began_capture(), "the queue has no capture to end; call gpuprim_capture_begin first");
+  return finish_recording(std::exchange(capture_faults_, nullptr));
 }
 
 void Queue::launch_graph(Graph& graph) {
@@ -132,7 +133,7 @@ void Queue::launch_graph(Graph& graph) {
 }
 
 void Queue::close() {
-  if (!began_capture_) require_not_capturing("destroy the queue");
+  if (!began_capture()) require_not_capturing("destroy the queue");
   release_resources();
 }
 

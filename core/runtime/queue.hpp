@@ -48,7 +48,7 @@ class Graph : public QueueObject {
  public:
   Graph(CUcontext context, std::shared_ptr<FaultSlot> faults) : QueueObject(context), faults(std::move(faults)) {}
 
-  std::shared_ptr<FaultSlot> faults;  // Of the queue that captured it.
+  std::shared_ptr<FaultSlot> faults;
   std::mutex launching;
 };
 
@@ -83,6 +83,8 @@ class Queue : public QueueObject {
   // Also reports the faults of work that another queue prepared.
   void watch(const std::shared_ptr<FaultSlot>& faults);
   const std::shared_ptr<FaultSlot>& fault_slot() const { return faults_; }
+  // For work queued now. A graph has a slot of its own, so that only the queues that launch it hear of its faults.
+  const std::shared_ptr<FaultSlot>& work_fault_slot() const { return began_capture() ? capture_faults_ : faults_; }
 
   // Refuses memory that this back end cannot reach. Skips empty and left-out tensors.
   void check_memory(TensorList tensors);
@@ -110,7 +112,7 @@ class Queue : public QueueObject {
  protected:
   Queue(CUcontext context, bool check_pointers);
 
-  bool began_capture() const { return began_capture_; }
+  bool began_capture() const { return capture_faults_ != nullptr; }
 
  private:
   // True as well when the owner of a borrowed stream is capturing it.
@@ -119,16 +121,16 @@ class Queue : public QueueObject {
   virtual void* allocate_block(MemoryKind kind, uint64_t bytes) = 0;
   virtual void free_block(MemoryKind kind, void* block) = 0;
   virtual void start_recording() = 0;
-  virtual std::unique_ptr<Graph> finish_recording() = 0;
+  virtual std::unique_ptr<Graph> finish_recording(std::shared_ptr<FaultSlot> faults) = 0;
   virtual void replay(Graph& graph) = 0;
   virtual void release_resources() = 0;
 
   std::mutex mutex_;
   bool check_pointers_;
-  bool began_capture_ = false;
   OptionValues options_;
   PlanReport plan_;
   std::shared_ptr<FaultSlot> faults_;
+  std::shared_ptr<FaultSlot> capture_faults_;  // Set exactly during a capture that begin_capture() began.
   std::vector<std::shared_ptr<FaultSlot>> watched_;
 };
 
