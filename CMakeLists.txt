@@ -19,11 +19,14 @@ include(cmake/layout.cmake)
 
 add_subdirectory(core)
 add_subdirectory(capi)
-add_custom_target(product DEPENDS gpuprim) # Everything but the tests.
-if(GPUPRIM_BUILD_CLI AND EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(GPUPRIM_BUILD_CLI)
   add_subdirectory(cli)
   get_directory_property(cli_targets DIRECTORY cli BUILDSYSTEM_TARGETS)
-  add_dependencies(product ${cli_targets})
+endif()
+include(cmake/install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  add_custom_target(product) # Everything but the tests.
+  add_dependencies(product gpuprim ${cli_targets})
 endif()
 if(GPUPRIM_BUILD_TESTS)
   enable_testing()

@@ -3,17 +3,17 @@ ARCH ?= native
 BUILD ?= build/$(ARCH)
 export JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
-WERROR ?= OFF
 export GPUPRIM_TOOLS ?= $(CURDIR)/.tools
 
 # The toolkit's installer does not put nvcc on PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
 
 # Runs the script only for a target that needs CMake.
-cmake = cmake=$$(tools/find-cmake "$(GPUPRIM_TOOLS)") && "$$cmake"
+find_cmake = $$(tools/find-cmake "$(GPUPRIM_TOOLS)")
+cmake = cmake=$(find_cmake) && "$$cmake"
 ccache = $(shell command -v ccache)
 
-.PHONY: all configure bench test check-kernels lint format abi bundle install clean
+.PHONY: all configure bench test check-kernels check-install lint format abi bundle install package clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -24,7 +24,8 @@ configure:
 	@command -v "$${CUDACXX:-nvcc}" >/dev/null || \
 	  { echo "nvcc is missing. Install the CUDA toolkit, 13.0 or later, and put its bin folder on PATH." >&2; exit 1; }
 	@$(cmake) -S . -B "$(BUILD)" --log-level=NOTICE $(if $(shell command -v ninja),-G Ninja) \
-	  -DGPUPRIM_ARCH="$(ARCH)" -DGPUPRIM_TOOLS="$(GPUPRIM_TOOLS)" -DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR) \
+	  -DGPUPRIM_ARCH="$(ARCH)" -DGPUPRIM_TOOLS="$(GPUPRIM_TOOLS)" \
+	  $(if $(WERROR),-DCMAKE_COMPILE_WARNING_AS_ERROR=$(WERROR)) \
 	  $(foreach language,C CXX CUDA,-DCMAKE_$(language)_COMPILER_LAUNCHER=$(ccache)) $(CMAKE_FLAGS)
 
 bench: TARGET = product
@@ -36,6 +37,10 @@ test: all
 
 check-kernels: all
 	@tools/check-kernels "$(BUILD)"
+
+check-install: TARGET = product
+check-install: all
+	@tools/check-install "$(find_cmake)" "$(BUILD)"
 
 lint: TARGET = print_abi # For the file that it generates and includes.
 lint: all
@@ -55,6 +60,11 @@ bundle: all
 install: TARGET = product
 install: all
 	@$(cmake) --install "$(BUILD)" --prefix "$(PREFIX)"
+
+package: ARCH = package
+package: TARGET = product
+package: all
+	@tools/pack-release "$(find_cmake)" "$(BUILD)"
 
 clean:
 	rm -rf build

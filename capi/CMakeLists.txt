@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(gpuprim SHARED ${sources})
-target_include_directories(gpuprim PUBLIC .)
+add_library(gpuprim::gpuprim ALIAS gpuprim)
+target_include_directories(gpuprim PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_link_libraries(gpuprim PRIVATE gpuprim_core dlpack::dlpack)
 
 set(version_script ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -17,6 +18,3 @@ target_link_options(gpuprim PRIVATE
   LINKER:-z,nodelete # The static CUDA runtime leaves threads and exit handlers behind, which dlclose would strand.
   LINKER:-z,defs # Calling the driver directly must fail here: linking it would stop dlopen where it is missing.
   LINKER:--gc-sections)
-
-install(TARGETS gpuprim)
-install(FILES gpuprim.h TYPE INCLUDE)

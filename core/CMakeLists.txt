@@ -1,7 +1,8 @@
 add_library(gpuprim_device_headers INTERFACE)
-target_include_directories(gpuprim_device_headers INTERFACE include)
-target_link_libraries(gpuprim_device_headers INTERFACE CCCL::CCCL)
-install(DIRECTORY include/ TYPE INCLUDE)
+add_library(gpuprim::device_headers ALIAS gpuprim_device_headers)
+set_target_properties(gpuprim_device_headers PROPERTIES EXPORT_NAME device_headers)
+target_include_directories(gpuprim_device_headers INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(gpuprim_device_headers INTERFACE $<BUILD_INTERFACE:CCCL::CCCL>)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.cu)
 add_library(gpuprim_core STATIC)
