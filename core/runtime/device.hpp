@@ -15,6 +15,8 @@ struct DeviceProperties {
   int64_t l2_bytes = 50 << 20;
   // TMA, wgmma, clusters and dependent launch: the card and the build have them, and `portable` is not forced.
   bool hopper = true;
+
+  bool operator==(const DeviceProperties&) const = default;
 };
 
 int device_count();

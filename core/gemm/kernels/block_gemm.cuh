@@ -1,0 +1,76 @@
+// What the kernels without TMA share: blocks of 256 threads that all load and all multiply.
+#pragma once
+
+#include <gpuprim/dependent_launch.cuh>
+
+#include "gemm/kernels/epilogue.cuh"
+
+namespace gpuprim::gemm {
+
+inline constexpr int kBlockThreads = 256;
+
+// `Multiplier::sum_tile` leaves a tile of sums at the start of shared memory, of which it needs `kSharedBytes`.
+template <class Multiplier>
+__global__ __launch_bounds__(kBlockThreads,
+                             Multiplier::kMember.resident_blocks()) void block_gemm(const __grid_constant__ Job job) {
+  extern __shared__ __align__(16) float sums[];
+  wait_for_previous_kernel();
+  allow_next_kernel();
+  const Schedule schedule = job.schedule.resolve();
+  for (int piece = static_cast<int>(blockIdx.x); piece < schedule.pieces(); piece += static_cast<int>(gridDim.x)) {
+    const Work work = schedule.work(piece);
+    Multiplier::sum_tile(job, work, sums);
+    __syncthreads();
+    store_sums<Multiplier::kMember.tile>(job, work, sums);
+    __syncthreads();
+  }
+}
+
+template <Kernel Kind, template <Member> class Multiplier>
+void launch_block_gemm(GpuQueue& queue, const Plan& plan, const Job& job) {
+  with_member<Kind>(plan.member, [&]<size_t I>() {
+    using Chosen = Multiplier<kFamily[I]>;
+    const LaunchShape shape{.grid = dim3(std::min(job.schedule.pieces(), plan.wave)),
+                            .block = kBlockThreads,
+                            .shared_bytes = Chosen::kSharedBytes,
+                            .dependent = queue.dependent(true)};
+    queue.launch(block_gemm<Chosen>, shape, job);
+  });
+}
+
+// An operand's tile for one piece of work, seen as lines along its denser axis.
+template <class T>
+struct OperandLines {
+  const T* corner;  // At the work's first step.
+  bool k_major;
+  int64_t line_stride;
+  int64_t element_stride;
+  int rows;   // That exist, from the corner on.
+  int depth;  // Likewise, along K.
+
+  __device__ OperandLines(const Operand& operand, int matrix, int row, int row_end, int first_k, int k)
+      : corner(static_cast<const T*>(operand.matrix.data) + operand.matrix.offset(matrix, row, first_k)),
+        k_major(operand.layout.row_major),
+        line_stride(k_major ? operand.matrix.row_stride : operand.matrix.column_stride),
+        element_stride(k_major ? operand.matrix.column_stride : operand.matrix.row_stride),
+        rows(row_end - row),
+        depth(k - first_k) {}
+
+  __device__ static OperandLines of_a(const Job& job, const Work& work, int step_depth) {
+    return {job.a, work.batch, work.row, work.row_end, work.first_step * step_depth, job.k};
+  }
+  __device__ static OperandLines of_b(const Job& job, const Work& work, int step_depth) {
+    return {job.b, work.b_index, work.column, work.column_end, work.first_step * step_depth, job.k};
+  }
+
+  __device__ int lines() const { return k_major ? rows : depth; }
+  __device__ int line_length() const { return k_major ? depth : rows; }
+  __device__ const T* at(int line, int element) const { return corner + line * line_stride + element * element_stride; }
+
+  __device__ void advance(int step_depth) {
+    corner += step_depth * (k_major ? element_stride : line_stride);
+    depth -= step_depth;
+  }
+};
+
+}  // namespace gpuprim::gemm

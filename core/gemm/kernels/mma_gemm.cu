@@ -1,0 +1,208 @@
+// The portable tensor-core kernel. Its small tiles also read misaligned operands in place, which on Hopper beats
+// repacking when reading the large operand is the whole cost.
+#include "gemm/kernels/block_gemm.cuh"
+#include "gemm/kernels/fragments.cuh"
+
+namespace gpuprim::gemm {
+namespace {
+
+constexpr int kDepth = 64;
+constexpr int kVector = 8;  // Elements in 16 bytes, and the padding that keeps ldmatrix free of bank conflicts.
+
+// Eight elements at any even address, in loads that stay within them.
+struct LooseVector {
+  uint32_t words[3];
+  uint16_t odd_one;
+  uint16_t last;
+
+  __device__ static int starts_mid_word(const uint16_t* first) { return reinterpret_cast<uintptr_t>(first) / 2 % 2; }
+
+  __device__ void load(const uint16_t* first) {
+    const int skew = starts_mid_word(first);
+#pragma unroll
+    for (int i = 0; i < 3; ++i) words[i] = reinterpret_cast<const uint32_t*>(first + skew)[i];
+    odd_one = first[skew == 1 ? 0 : 6];
+    last = first[7];
+  }
+
+  __device__ uint4 joined(const uint16_t* first) const {
+    if (starts_mid_word(first) == 0) return {words[0], words[1], words[2], __byte_perm(odd_one, last, 0x5410)};
+    return {__byte_perm(odd_one, words[0], 0x5410), __byte_perm(words[0], words[1], 0x5432),
+            __byte_perm(words[1], words[2], 0x5432), __byte_perm(words[2], last, 0x5432)};
+  }
+};
+
+// Brings `Rows` x 64 of an operand into shared memory, where its lines run the way they do in global memory.
+template <int Rows, bool AlwaysAligned>
+class OperandStage {
+ public:
+  static constexpr int kElements = std::max(Rows * (kDepth + kVector), kDepth*(Rows + kVector));
+
+  __device__ OperandStage(const OperandLines<uint16_t>& lines, bool aligned)
+      : lines_(lines), aligned_(AlwaysAligned || aligned) {}
+
+  // Starts a step's loads; finish() completes what needs the registers, after the caller has done other work.
+  __device__ void start(uint16_t* stage) {
+    const int valid = valid_elements();
+    for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
+      if (aligned_) {
+        const bool reads = exists && valid > 0;
+        copy_async<16>(to, reads ? from : lines_.corner, reads ? 2 * valid : 0);
+      } else if (exists && is_whole()) {
+        loose_[i].load(from);
+      }
+    });
+  }
+
+  __device__ void finish(uint16_t* stage) {
+    if (!aligned_) {
+      for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
+        *reinterpret_cast<uint4*>(to) = exists && is_whole() ? loose_[i].joined(from) : uint4{};
+        if (exists && !is_whole()) copy_one_by_one(to, from);
+      });
+    }
+    lines_.advance(kDepth);
+  }
+
+  // 16 rows by 16 of K, as mma's A operand holds them.
+  __device__ void read(Fragment& fragment, const uint16_t* stage, int row, int k) const {
+    const int lane = static_cast<int>(threadIdx.x % 32);
+    row += lane / 8 % 2 * 8;
+    k += lane / 16 * 8;
+    if (lines_.k_major) {
+      load_fragment(fragment, stage + (row + lane % 8) * (kDepth + kVector) + k);
+    } else {
+      load_fragment_transposed(fragment, stage + (k + lane % 8) * (Rows + kVector) + row);
+    }
+  }
+
+ private:
+  static constexpr int kVectors = Rows * kDepth / kVector;
+  static constexpr int kEach = ceil_div(kVectors, kBlockThreads);
+
+  __device__ int first_element() const {
+    return static_cast<int>(lines_.k_major ? threadIdx.x * kVector % kDepth : threadIdx.x * kVector % Rows);
+  }
+  __device__ int valid_elements() const { return std::min(lines_.line_length() - first_element(), +kVector); }
+  __device__ bool is_whole() const { return valid_elements() == kVector && lines_.element_stride == 1; }
+
+  __device__ void copy_one_by_one(uint16_t* to, const uint16_t* from) const {
+#pragma unroll
+    for (int i = 0; i < kVector; ++i) {
+      if (i < valid_elements()) to[i] = from[i * lines_.element_stride];
+    }
+  }
+
+  template <class Body>
+  __device__ void for_each_vector(uint16_t* stage, Body body) const {
+    if (kVectors < kBlockThreads && threadIdx.x >= kVectors) return;
+    const auto line_of = [&](unsigned vector) {
+      return static_cast<int>(lines_.k_major ? vector * kVector / kDepth : vector * kVector / Rows);
+    };
+    const int pitch = (lines_.k_major ? kDepth : Rows) + kVector;
+    const int line_step = line_of(kBlockThreads);
+    int line = line_of(threadIdx.x);
+    const uint16_t* from = lines_.at(line, first_element());
+#pragma unroll
+    for (int i = 0; i < kEach; ++i, line += line_step, from += line_step * lines_.line_stride) {
+      body(i, line < lines_.lines(), from, stage + line * pitch + first_element());
+    }
+  }
+
+  OperandLines<uint16_t> lines_;
+  bool aligned_;
+  LooseVector loose_[kEach];
+};
+
+#define GPUPRIM_MMA(type)                                                             \
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
+               ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[half]), "r"(b[half + 2]))
+
+// 16 x 8 sums, from one half of B's fragment.
+template <bool F16>
+__device__ void mma(float (&sums)[4], const Fragment& a, const Fragment& b, int half) {
+  if constexpr (F16) {
+    GPUPRIM_MMA("f16");
+  } else {
+    GPUPRIM_MMA("bf16");
+  }
+}
+
+template <Member Of>
+struct MmaMultiplier {
+  static constexpr Member kMember = Of;
+  static constexpr int kWarpsDown = Of.tile.m > 16 ? 2 : 1;
+  static constexpr int kWarpsAcross = kBlockThreads / 32 / kWarpsDown;
+  static constexpr int kDown = Of.tile.m / kWarpsDown / 16;  // Fragments for each warp.
+  static constexpr int kAcross = Of.tile.n / kWarpsAcross / 16;
+  static constexpr int kPitch = Of.tile.n + kSumPadding;
+
+  using A = OperandStage<Of.tile.m, Of.needs_alignment()>;
+  using B = OperandStage<Of.tile.n, Of.needs_alignment()>;
+  using Sums = float[kDown][2 * kAcross][4];
+  static constexpr int kStageElements = A::kElements + B::kElements;
+  static constexpr size_t kSharedBytes = std::max(2 * 2 * kStageElements, 4 * Of.tile.m * kPitch);
+
+  __device__ static int warp_row() { return static_cast<int>(threadIdx.x / 32 / kWarpsAcross * kDown * 16); }
+  __device__ static int warp_column() { return static_cast<int>(threadIdx.x / 32 % kWarpsAcross * kAcross * 16); }
+
+  template <bool F16>
+  __device__ static void multiply(Sums& sums, const A& a, const B& b, const uint16_t* stage) {
+#pragma unroll 2
+    for (int k = 0; k < kDepth; k += 16) {
+      Fragment columns[kAcross];
+#pragma unroll
+      for (int j = 0; j < kAcross; ++j) b.read(columns[j], stage + A::kElements, warp_column() + 16 * j, k);
+#pragma unroll
+      for (int i = 0; i < kDown; ++i) {
+        Fragment rows;
+        a.read(rows, stage, warp_row() + 16 * i, k);
+#pragma unroll
+        for (int j = 0; j < 2 * kAcross; ++j) mma<F16>(sums[i][j], rows, columns[j / 2], j % 2);
+      }
+    }
+  }
+
+  __device__ static void sum_tile(const Job& job, const Work& work, float* shared) {
+    A a(OperandLines<uint16_t>::of_a(job, work, kDepth), job.a.layout.aligned);
+    B b(OperandLines<uint16_t>::of_b(job, work, kDepth), job.b.layout.aligned);
+    Sums sums{};
+    // Each turn fills one of two stages while it multiplies the other.
+#pragma unroll 1
+    for (int step = 0; step <= work.steps; ++step) {
+      uint16_t* filling = reinterpret_cast<uint16_t*>(shared) + step % 2 * kStageElements;
+      const uint16_t* full = reinterpret_cast<uint16_t*>(shared) + (1 - step % 2) * kStageElements;
+      if (step < work.steps) {
+        b.start(filling + A::kElements);
+        a.start(filling);
+        commit_copies();
+      }
+      if (step > 0) {
+        job.a.matrix.dtype == Dtype::kF16 ? multiply<true>(sums, a, b, full) : multiply<false>(sums, a, b, full);
+      }
+      if (step < work.steps) {
+        b.finish(filling + A::kElements);
+        a.finish(filling);
+        wait_for_copies();
+      }
+      __syncthreads();
+    }
+#pragma unroll
+    for (int i = 0; i < kDown; ++i) {
+#pragma unroll
+      for (int j = 0; j < 2 * kAcross; ++j) {
+        spread_fragment<kPitch>(shared + (warp_row() + 16 * i) * kPitch + warp_column() + 8 * j, sums[i][j]);
+      }
+    }
+  }
+};
+
+}  // namespace
+
+void launch_mma(GpuQueue& queue, const Plan& plan, const Job& job) {
+  launch_block_gemm<Kernel::kMma, MmaMultiplier>(queue, plan, job);
+}
+
+}  // namespace gpuprim::gemm

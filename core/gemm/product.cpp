@@ -1,0 +1,126 @@
+#include "gemm/product.hpp"
+
+#include "gemm/plan_cache.hpp"
+#include "tile_copy/tile_copy.hpp"
+
+namespace gpuprim::gemm {
+namespace {
+
+// The copy keeps the operand's denser axis. Lines of 128 bytes or more start on 128, where TMA is fastest.
+Matrix copy_layout(Layout layout, int64_t rows, int64_t k) {
+  const int64_t length = layout.row_major ? k : rows;
+  const int64_t pitch = round_up(length, length < 64 ? 8 : 64);
+  if (layout.row_major) return {.batch_stride = pitch * rows, .row_stride = pitch, .column_stride = 1};
+  return {.batch_stride = pitch * k, .row_stride = 1, .column_stride = pitch};
+}
+
+int parts_of(const Plan& plan) { return plan.member.kernel == Kernel::kWgmmaSplit ? kSplitParts : 1; }
+
+Operand place_copy(const Plan& plan, Operand operand, int k, ScratchCursor& scratch) {
+  if (!plan.copies(operand.layout)) return operand;
+  Matrix copy = copy_layout(operand.layout, operand.rows, k);
+  copy.data = scratch.take<uint16_t>(copy.batch_stride * operand.count * parts_of(plan));
+  copy.dtype = parts_of(plan) > 1 ? Dtype::kBf16 : operand.matrix.dtype;
+  if (operand.count * parts_of(plan) == 1) copy.batch_stride = 0;
+  operand.matrix = copy;
+  operand.layout.aligned = true;
+  return operand;
+}
+
+Tensor tensor_of(const Operand& operand, int k) {
+  const Matrix& matrix = operand.matrix;
+  return Tensor::required("operand", {.address = reinterpret_cast<uint64_t>(matrix.data),
+                                      .dtype = static_cast<gpuprim_dtype>(matrix.dtype),
+                                      .rank = 3,
+                                      .flags = GPUPRIM_TENSOR_STRIDED,
+                                      .shape = {operand.count, operand.rows, k},
+                                      .strides = {matrix.batch_stride, matrix.row_stride, matrix.column_stride}});
+}
+
+void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
+  if (plan.member.kernel == Kernel::kMma) launch_mma(queue, plan, job);
+  if (plan.member.kernel == Kernel::kFma) launch_fma(queue, plan, job);
+#if GPUPRIM_HAS_SM90A
+  if (plan.member.uses_tma()) launch_wgmma(queue, plan, job);
+#endif
+  if (job.schedule.sliced_tiles() > 0) launch_sum_slices(queue, job);
+}
+
+}  // namespace
+
+int64_t copy_bytes(const Plan& plan, const Shape& unswapped) {
+  const auto bytes = [&](Layout layout, int64_t count, int64_t rows) {
+    return plan.copies(layout) ? 2 * copy_layout(layout, rows, unswapped.size.k).batch_stride * count * parts_of(plan)
+                               : 0;
+  };
+  return bytes(unswapped.a, unswapped.a_count, unswapped.size.m) +
+         bytes(unswapped.b, unswapped.b_count, unswapped.size.n);
+}
+
+Product::Product(const Problem& problem, const DeviceProperties& device, const Choices& forced, ScratchCursor& scratch)
+    : problem_(problem), shape_(Shape::of(problem)) {
+  const Plan plan = cached_plan(shape_, device, forced);
+  if (plan.swapped) {
+    problem_ = problem.transposed();
+    shape_ = shape_.transposed();
+  }
+  given_a_ = {problem_.a, shape_.a, static_cast<int>(shape_.a_count), static_cast<int>(shape_.size.m)};
+  given_b_ = {problem_.b, shape_.b, static_cast<int>(shape_.b_count), static_cast<int>(shape_.size.n)};
+  main_ = lay_out(plan, scratch);
+  if (plan.member.kernel != Kernel::kWgmmaSplit) return;
+
+  // Its kernels are launched every time, so it only slices K where that matters a lot.
+  Choices plain{.kernel = Kernel::kFma, .swapped = false};
+  if (plan.slices <= 2 || main_.job.schedule.whole_tiles > 0) plain.slices = 1;
+  splittable_ = scratch.take<bool>(1);
+  fallback_ = lay_out(cached_plan(shape_, device, plain), scratch);
+  fallback_->job.schedule.splittable = main_.job.schedule.splittable = splittable_;
+  fallback_->job.schedule.run_if = false;
+}
+
+Product::Pass Product::lay_out(const Plan& plan, ScratchCursor& scratch) const {
+  const auto k = static_cast<int>(shape_.size.k);
+  Job job{.schedule = plan.schedule(shape_),
+          .a = place_copy(plan, given_a_, k, scratch),
+          .b = place_copy(plan, given_b_, k, scratch),
+          .k = k,
+          .epilogue = problem_.epilogue,
+          .aligned_output = has_aligned_output(problem_)};
+  Schedule& schedule = job.schedule;
+  job.partials = scratch.take<float>(int64_t{schedule.sliced_tiles()} * schedule.slices * schedule.tile.area());
+  if (shape_.rows_on_device) schedule.table = {scratch.take<int>(1), scratch.take<RowBand>(schedule.row_tiles)};
+  return {plan, job};
+}
+
+void Product::launch(GpuQueue& queue, const FaultSource& source) const {
+  const auto& [plan, job] = main_;
+  if (shape_.rows_on_device) {
+    launch_row_table(queue, problem_, job.schedule, queue.fault_word(source));
+    if (fallback_) launch_row_table(queue, problem_, fallback_->job.schedule, queue.fault_word(source));
+  }
+  if (fallback_) {
+    launch_split(queue, fallback_->job, job, splittable_);
+  } else {
+    if (plan.copies(shape_.a)) tile_copy::copy_on_gpu(queue, tensor_of(given_a_, job.k), tensor_of(job.a, job.k));
+    if (plan.copies(shape_.b)) tile_copy::copy_on_gpu(queue, tensor_of(given_b_, job.k), tensor_of(job.b, job.k));
+  }
+  multiply(queue, plan, job);
+  if (fallback_) multiply(queue, fallback_->plan, fallback_->job);
+}
+
+void Product::report(PlanReport& report) const {
+  const Plan& plan = main_.plan;
+  report.set({{"kernel", kKernelNames.at(static_cast<size_t>(plan.member.kernel))},
+              {"tile", plan.member.tile.m, plan.member.tile.n}});
+  if (plan.member.uses_tma()) {
+    report.add({"cluster", plan.cluster.m, plan.cluster.n});
+    report.add({"stages", plan.stages});
+  }
+  report.add({"slices", plan.slices});
+  report.add({"swap", plan.swapped ? "true" : "false"});
+  const bool a = plan.copies(plan.swapped ? shape_.b : shape_.a);
+  const bool b = plan.copies(plan.swapped ? shape_.a : shape_.b);
+  if (a || b) report.add({"copied", a ? (b ? "a,b" : "a") : "b"});
+}
+
+}  // namespace gpuprim::gemm
