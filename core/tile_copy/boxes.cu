@@ -7,7 +7,6 @@
 
 #include "tile_copy/kernels.hpp"
 #include "tile_copy/vectors.cuh"
-#include "tile_copy/walk.hpp"
 
 namespace gpuprim::tile_copy {
 namespace {
@@ -65,9 +64,10 @@ class Bounds {
  public:
   __device__ void limit(const BoxAxis& along, int64_t corner, int64_t first, int64_t last) {
     const int extent = 1 << along.bits;
+    const auto below = [&](int64_t end) { return static_cast<unsigned>(std::clamp<int64_t>(end - corner, 0, extent)); };
     spare_bits_ |= extent << along.field;
-    lowest_ += positions_below(first, corner, extent) << along.field;
-    highest_ += (positions_below(last, corner, extent) - 1U) << along.field;
+    lowest_ += below(first) << along.field;
+    highest_ += (below(last) - 1) << along.field;
   }
 
   __device__ bool contain(unsigned coordinates) const {
@@ -86,20 +86,22 @@ __global__ void __launch_bounds__(kThreads) copy_boxes(const __grid_constant__ B
   constexpr int kWords = box_words_per_thread(sizeof(Word));
   __shared__ alignas(Word) char box[kThreads * kWords * sizeof(Word)];
 
-  Position corner{boxes.source, boxes.destination};
+  uint64_t source = boxes.source;
+  uint64_t destination = boxes.destination;
   Bounds in_source;
   Bounds in_destination;
-  int64_t index = blockIdx.x;
+  int index = blockIdx.x;
 #pragma unroll
   for (int i = 0; i < kMaxRank; ++i) {
     if (i == boxes.rank) break;
     const BoxAxis& along = boxes.axes[i];
-    const int64_t start = along.box.take(index) << along.bits;
-    corner.advance(along.axis, start);
+    const int64_t start = int64_t{along.box.take(index)} << along.bits;
+    source += start * along.axis.source_stride;
+    destination += start * along.axis.destination_stride;
     in_source.limit(along, start, along.axis.first, along.axis.last);
     in_destination.limit(along, start, 0, along.axis.size);
   }
-  const Place reader = boxes.reads.thread_place(corner.source);
+  const Place reader = boxes.reads.thread_place(source);
   wait_for_previous_kernel();
   allow_next_kernel();
 
@@ -111,13 +113,17 @@ __global__ void __launch_bounds__(kThreads) copy_boxes(const __grid_constant__ B
   }
 #pragma unroll
   for (int i = 0; i < kWords; ++i) *reinterpret_cast<Word*>(box + (reader + boxes.reads.words[i]).slot) = words[i];
-  const Place writer = boxes.writes.thread_place(corner.destination);
+  const Place writer = boxes.writes.thread_place(destination);
   __syncthreads();
 #pragma unroll
   for (int i = 0; i < kWords; ++i) {
+    words[i] = *reinterpret_cast<const Word*>(box + (writer + boxes.writes.words[i]).slot);
+  }
+  __syncwarp();  // Keeps the compiler from sinking each load into a branch around its store.
+#pragma unroll
+  for (int i = 0; i < kWords; ++i) {
     const Place place = writer + boxes.writes.words[i];
-    const Word word = *reinterpret_cast<const Word*>(box + place.slot);
-    if (in_destination.contain(place.coordinates)) global_word<Word>(place.offset) = word;
+    if (in_destination.contain(place.coordinates)) global_word<Word>(place.offset) = words[i];
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <gpuprim/fault.cuh>
 #include <span>
 
 #include "tile_copy/problem.hpp"
@@ -19,8 +18,6 @@ struct Axis {
   // Indices in [first, last) lie inside the source.
   int64_t first = 0;
   int64_t last = 1;
-
-  GPUPRIM_HOST_DEVICE bool inside(int64_t index) const { return index >= first && index < last; }
 };
 
 // No axis has size 1 unless it is the only one, and no two could be merged. They are sorted by destination stride.

@@ -13,26 +13,53 @@ namespace {
 constexpr int kShortestRunBytes = 64;
 constexpr int kShortestTransposedBytes = 32;
 constexpr int kWidestTransposedElement = 4;
-constexpr int kBytesPerThread = kVectorsPerThread * kVectorBytes;
+constexpr int kTmaSpareSharedBytes = 2 << 10;  // For barriers, and what the driver reserves.
+constexpr int64_t kMostTiles = 1 << 30;
 
 // The smallest power of two that is at least `count`, as an exponent.
 int bits_for(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
 
 int64_t line_bytes(const Layout& layout, int axis) { return layout.axes[axis].size * layout.element_bytes; }
 
+int64_t vectors_in_runs(const Layout& layout) {
+  const int64_t run_bytes = line_bytes(layout, 0);
+  return layout.bytes() / run_bytes * vectors_touched(run_bytes, layout.destination_alignment());
+}
+
+// Only the boxes kernel has 64-bit indices.
+bool has_short_axes(const Layout& layout) {
+  const auto is_short = [&](const Axis& axis) { return axis.size * layout.element_bytes <= kLongestRunBytes; };
+  return std::ranges::all_of(layout.used_axes(), is_short);
+}
+
+bool runs_can_copy(const Layout& layout) {
+  return layout.has_runs() && has_short_axes(layout) && vectors_in_runs(layout) <= kMostVectors;
+}
+
 // The axis that the transpose kernel would swap with the first, or 0 if it cannot copy this layout.
 int transposed_axis(const Layout& layout) {
   const auto size = static_cast<uint64_t>(layout.element_bytes);
-  if (size > kWidestTransposedElement || layout.axes[0].destination_stride != size) return 0;
+  if (size > kWidestTransposedElement || layout.axes[0].destination_stride != size || !has_short_axes(layout)) return 0;
   for (int axis = 1; axis < layout.rank; ++axis) {
     if (layout.axes[axis].source_stride == size) return axis;
   }
   return 0;
 }
 
+// TMA stores spill to the next multiple of 16 bytes, so the ends of the runs must be aligned too.
+bool tma_can_copy(const Layout& layout, const DeviceProperties& device) {
+  const auto mappable = [](const Axis& axis) {
+    return axis.first < axis.last && axis.source_stride != 0 &&
+           (axis.source_stride | axis.destination_stride) >> 40 == 0;
+  };
+  return device.hopper && layout.rank > 1 && layout.has_runs() && has_short_axes(layout) &&
+         layout.widened().element_bytes == kVectorBytes && std::ranges::all_of(layout.used_axes(), mappable);
+}
+
 Kernel choose_kernel(const Layout& layout) {
   if (layout.has_runs()) {
-    return layout.rank == 1 || line_bytes(layout, 0) >= kShortestRunBytes ? Kernel::kRuns : Kernel::kBoxes;
+    const bool long_runs = layout.rank == 1 || line_bytes(layout, 0) >= kShortestRunBytes;
+    return long_runs && runs_can_copy(layout) ? Kernel::kRuns : Kernel::kBoxes;
   }
   const int axis = transposed_axis(layout);
   const bool long_lines = std::min(line_bytes(layout, 0), line_bytes(layout, axis)) >= kShortestTransposedBytes;
@@ -42,43 +69,60 @@ Kernel choose_kernel(const Layout& layout) {
 // A small copy gets small tiles, so that it still spreads over the whole GPU.
 int tile_bytes_for(const Layout& layout, const DeviceProperties& device, int largest) {
   const auto share = static_cast<uint64_t>(layout.bytes() / (4 * device.multiprocessors));
-  return static_cast<int>(std::clamp<uint64_t>(std::bit_floor(share), 4 << 10, largest));
-}
-
-void count_tiles(Plan& plan) {
-  plan.blocks = 1;
-  for (int axis = 0; axis < plan.layout.rank; ++axis) plan.blocks *= plan.tiles_along(axis);
+  return static_cast<int>(std::clamp<uint64_t>(std::bit_floor(share), kSmallestTileBytes, largest));
 }
 
 Plan plan_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
-  require_supported(layout.has_runs(), "tile_copy.kernel=runs needs an axis that is contiguous in both tensors");
-  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10));
-  const int64_t runs = layout.bytes() / line_bytes(layout, 0);
-  const int64_t vectors = runs * vectors_touched(line_bytes(layout, 0), layout.destination_alignment());
-  const int per_thread = choices.tune.value_or(kVectorsPerThread);
-  Plan plan{Kernel::kRuns, layout.in_elements_of(1), tile_bytes, tile_bytes / kVectorBytes / per_thread,
-            ceil_div(vectors, tile_bytes / kVectorBytes)};
-  plan.tune = per_thread;
+  require_supported(runs_can_copy(layout),
+                    "tile_copy.kernel=runs needs an axis that is contiguous in both tensors, of "
+                    "at most 1 GiB, and about 16 GiB at most in all; use auto");
+  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 8 << 10));
+  const int threads = std::min(tile_bytes / kVectorBytes / kRunVectorsPerThread, kMaxThreads);
+  const int vectors = threads * kRunVectorsPerThread;
+  return {Kernel::kRuns, layout.in_elements_of(1), vectors * kVectorBytes, threads,
+          ceil_div(vectors_in_runs(layout), vectors)};
+}
+
+Plan plan_tma(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  require_supported(tma_can_copy(layout, device),
+                    "tile_copy.kernel=tma needs Hopper, and several rows that are "
+                    "contiguous in both tensors, not broadcast, and start and end at multiples of 16 bytes; use auto");
+  Plan plan{Kernel::kTma, layout.in_elements_of(sizeof(uint64_t)), choices.tile_bytes.value_or(16 << 10), kTmaThreads};
+  plan.stages = choices.stages.value_or(3);
+  plan.cluster = choices.cluster.value_or(1);
+  const int shared_bytes = plan.stages * plan.cluster * plan.tile_bytes + kTmaSpareSharedBytes;
+  require_supported(shared_bytes <= device.shared_bytes_per_block, "tile_copy.tile, stages and cluster need ",
+                    shared_bytes, " bytes of shared memory, but a block has ", device.shared_bytes_per_block,
+                    "; lower one of them");
+  const int row_bytes = choices.tune >= 32 ? kWideTmaRowBytes : kNarrowTmaRowBytes;
+  plan.tile_bits[0] = bits_for(row_bytes / sizeof(uint64_t));
+  plan.tile_bits[1] = bits_for(plan.tile_bytes / row_bytes);
+  const int resident = device.shared_bytes_per_multiprocessor / shared_bytes * device.multiprocessors;
+  const int64_t blocks =
+      choices.tune ? ceil_div(plan.tiles(), *choices.tune % 32) : std::min<int64_t>(plan.tiles(), resident);
+  plan.blocks = round_up(blocks, plan.cluster);
   return plan;
 }
 
 Plan plan_transpose(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const int axis = transposed_axis(layout);
   require_supported(axis != 0, "tile_copy.kernel=transpose needs elements of at most ", kWidestTransposedElement,
-                    " bytes, and a different contiguous axis in each tensor");
-  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 32 << 10));
+                    " bytes, and a different contiguous axis in each tensor; use auto");
+  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10));
   const int vector = kVectorBytes / layout.element_bytes;
-  Plan plan{Kernel::kTranspose, layout, tile_bytes, tile_bytes / kBytesPerThread};
+  Plan plan{Kernel::kTranspose, layout, tile_bytes, tile_bytes / kVectorBytes / kTransposedVectorsPerThread};
   plan.source_axis = axis;
-  plan.overlap = layout.destination_alignment() == kVectorBytes ? 0 : vector * (choices.tune == 2 ? 2 : 1);
+  plan.overlap = layout.destination_alignment() == kVectorBytes ? 0 : vector;
 
   // Square, unless an axis is too short for that.
   const int bits = bits_for(tile_bytes / layout.element_bytes);
-  const int source_needs = bits_for(std::max<int64_t>(layout.axes[axis].size, vector));
+  const int shortest_source_line = plan.overlap == 0 ? vector : kTransposedVectorsPerThread * vector;
+  const int source_needs = bits_for(std::max<int64_t>(layout.axes[axis].size, shortest_source_line));
   const int destination_needs = bits_for(std::max<int64_t>(layout.axes[0].size + 2 * plan.overlap, vector));
-  plan.tile_bits[0] = std::min(destination_needs, bits - std::min(bits / 2, source_needs));
+  plan.tile_bits[0] =
+      std::min(destination_needs, bits - std::min(bits / 2 + choices.tune.value_or(1) - 1, source_needs));
   plan.tile_bits[axis] = bits - plan.tile_bits[0];
-  count_tiles(plan);
+  plan.blocks = plan.tiles();
   return plan;
 }
 
@@ -106,13 +150,14 @@ Plan plan_boxes(const Layout& narrow) {
     }
     ++plan.tile_bits[grown];
   }
-  count_tiles(plan);
+  plan.blocks = plan.tiles();
   return plan;
 }
 
 Plan plan_kernel(Kernel kernel, const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   if (kernel == Kernel::kRuns) return plan_runs(layout, device, choices);
   if (kernel == Kernel::kTranspose) return plan_transpose(layout, device, choices);
+  if (kernel == Kernel::kTma) return plan_tma(layout, device, choices);
   return plan_boxes(layout);
 }
 
@@ -123,9 +168,16 @@ int64_t Plan::tiles_along(int axis) const {
   return ceil_div(layout.axes[axis].size + std::max(shared - 1, 0), (1 << tile_bits[axis]) - shared);
 }
 
+int64_t Plan::tiles() const {
+  int64_t count = 1;
+  for (int axis = 0; axis < layout.rank; ++axis) count *= tiles_along(axis);
+  return count;
+}
+
 Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const Plan plan = plan_kernel(choices.kernel.value_or(choose_kernel(layout)), layout, device, choices);
-  require_supported(plan.blocks <= INT_MAX, "destination has ", layout.bytes(), " bytes; copy it in several calls");
+  require_supported((plan.kernel == Kernel::kTma ? plan.tiles() : plan.blocks) <= kMostTiles, "destination has ",
+                    layout.bytes(), " bytes; copy it in several calls");
   return plan;
 }
 

@@ -21,8 +21,11 @@ struct Choices {
   std::optional<int> tune;
 };
 
+inline constexpr int kSmallestTileBytes = 4 << 10;
+inline constexpr int kLargestTileBytes = 64 << 10;
 inline constexpr int kMaxThreads = 1024;
-inline constexpr int kVectorsPerThread = 4;  // In the runs and transpose kernels.
+inline constexpr int kRunVectorsPerThread = 2;
+inline constexpr int kTransposedVectorsPerThread = 4;
 
 struct Plan {
   Kernel kernel;
@@ -38,13 +41,22 @@ struct Plan {
   // along the first, so that each can write whole vectors of a misaligned destination.
   int source_axis = 0;
   int overlap = 0;
-  int tune = 0;
+
+  // For the TMA kernel.
+  int stages = 0;
+  int cluster = 1;
 
   int64_t tiles_along(int axis) const;
+  int64_t tiles() const;
 };
 
 // Refuses a forced kernel that cannot copy this layout.
 Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices = {});
+
+inline constexpr int kTmaThreads = 64;
+inline constexpr int kNarrowTmaRowBytes = 256;
+inline constexpr int kWideTmaRowBytes = 2048;
+inline constexpr int kMaxStages = 8;
 
 inline constexpr int kBoxThreadBits = 8;
 constexpr int box_words_per_thread(int word_bytes) { return word_bytes == 1 ? 32 : 64 / word_bytes; }

@@ -3,34 +3,34 @@
 #include <gpuprim/dependent_launch.cuh>
 
 #include "tile_copy/kernels.hpp"
-#include "tile_copy/vectors.cuh"
-#include "tile_copy/walk.hpp"
+#include "tile_copy/walk.cuh"
 
 namespace gpuprim::tile_copy {
 namespace {
 
 struct Runs {
   Walk walk;
-  Axis bytes;
+  ShortAxis bytes;
   Digit vector;
   AddressRange readable;
 };
 
-template <int kVectorsPerThread>
-__global__ void __launch_bounds__(kMaxThreads) copy_runs(const __grid_constant__ Runs runs) {
+__global__ void __launch_bounds__(kMaxThreads) copy_runs(const __grid_constant__ Runs job) {
+  Run runs[kRunVectorsPerThread];
+  int vectors[kRunVectorsPerThread];
+#pragma unroll
+  for (int i = 0; i < kRunVectorsPerThread; ++i) {
+    int index = (blockIdx.x * kRunVectorsPerThread + i) * blockDim.x + threadIdx.x;
+    vectors[i] = job.vector.take(index);
+    const Position start = job.walk.at(index);
+    runs[i] = {start.source, start.destination, index < job.walk.count() ? job.bytes.size : 0, job.bytes.first,
+               start.inside ? job.bytes.last : 0};
+  }
   wait_for_previous_kernel();
   allow_next_kernel();
-  VectorCopy copies[kVectorsPerThread];
+  VectorCopy copies[kRunVectorsPerThread];
 #pragma unroll
-  for (int i = 0; i < kVectorsPerThread; ++i) {
-    int64_t index = (int64_t{blockIdx.x} * kVectorsPerThread + i) * blockDim.x + threadIdx.x;
-    const int64_t vector = runs.vector.take(index);
-    if (index >= runs.walk.count()) continue;
-    const Position start = runs.walk.at(index);
-    const Axis& bytes = runs.bytes;
-    copies[i].start({start.source, start.destination, bytes.size, bytes.first, start.inside ? bytes.last : 0}, vector,
-                    runs.readable);
-  }
+  for (int i = 0; i < kRunVectorsPerThread; ++i) copies[i].start(runs[i], vectors[i], job.readable);
 #pragma unroll
   for (const VectorCopy& copy : copies) copy.finish();
 }
@@ -40,10 +40,7 @@ __global__ void __launch_bounds__(kMaxThreads) copy_runs(const __grid_constant__
 void launch_runs(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const Layout& layout = plan.layout;
   const Digit vector(vectors_touched(layout.axes[0].size, layout.destination_alignment()));
-  queue.launch(plan.tune == 1   ? copy_runs<1>
-               : plan.tune == 2 ? copy_runs<2>
-                                : copy_runs<4>,
-               shape, {Walk(layout), layout.axes[0], vector, layout.readable});
+  queue.launch(copy_runs, shape, {Walk(layout), ShortAxis::of(layout.axes[0]), vector, layout.readable});
 }
 
 }  // namespace gpuprim::tile_copy

@@ -6,26 +6,30 @@
 namespace gpuprim::tile_copy {
 namespace {
 
-constexpr int kSmallestTileBytes = 4 << 10;
-
 const FaultSource kFaultSource{"tile_copy"};
 const Option kKernel{"tile_copy.kernel", "The kernel that copies", {kKernelNames.begin(), kKernelNames.end()}};
 const Option kTile{"tile_copy.tile", "KiB that a block moves at a time", {"4", "8", "16", "32", "64"}};
+const Option kStages{"tile_copy.stages", "Stages of the TMA kernel's pipeline", 2, kMaxStages};
+const Option kCluster{"tile_copy.cluster", "Blocks that multicast their tiles to each other, in the TMA kernel", 1, 8};
 const Option kTune{"tile_copy.tune", "Experiment", 0, 64};
 
 Choices forced_choices(const OptionValues& options) {
-  Choices choices{.tune = options.get(kTune)};
+  Choices choices{.stages = options.get(kStages), .cluster = options.get(kCluster), .tune = options.get(kTune)};
   if (const auto kernel = options.get(kKernel)) choices.kernel = static_cast<Kernel>(*kernel);
   if (const auto tile = options.get(kTile)) choices.tile_bytes = kSmallestTileBytes << *tile;
   return choices;
 }
 
 void launch(GpuQueue& queue, const Plan& plan) {
-  constexpr std::array kLaunchers{launch_runs, launch_transpose, launch_boxes};
   const LaunchShape shape{.grid = static_cast<unsigned>(plan.blocks),
                           .block = static_cast<unsigned>(plan.threads),
                           .dependent = queue.dependent(true)};
-  kLaunchers.at(static_cast<size_t>(plan.kernel))(queue, plan, shape);
+  if (plan.kernel == Kernel::kRuns) launch_runs(queue, plan, shape);
+  if (plan.kernel == Kernel::kTranspose) launch_transpose(queue, plan, shape);
+  if (plan.kernel == Kernel::kBoxes) launch_boxes(queue, plan, shape);
+#if GPUPRIM_HAS_SM90A
+  if (plan.kernel == Kernel::kTma) launch_tma(queue, plan, shape);
+#endif
 }
 
 void run_on_gpu(GpuQueue& queue, const Problem& problem) {
@@ -37,6 +41,10 @@ void run_on_gpu(GpuQueue& queue, const Problem& problem) {
                     {"tile", plan.tile_bytes >> 10},
                     {"blocks", plan.blocks}});
   if (plan.kernel == Kernel::kBoxes) queue.plan().add({"word", plan.layout.element_bytes});
+  if (plan.kernel == Kernel::kTma) {
+    queue.plan().add({"stages", plan.stages});
+    queue.plan().add({"cluster", plan.cluster});
+  }
 }
 
 }  // namespace

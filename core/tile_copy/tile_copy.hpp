@@ -8,8 +8,9 @@ namespace gpuprim::tile_copy {
 
 void run(Queue& queue, const gpuprim_tile_copy_args& args);
 
-// For other operations. The tensors have one shape and dtype, a rank of at most 5, and any strides and alignment. It
-// checks nothing, uses no scratch, and leaves the queue's plan report alone.
+// For other operations. The tensors have one dtype and rank, at most 5, and any strides and alignment. It checks
+// nothing, uses no scratch, and leaves the queue's plan report alone. Where the destination is larger it gets zeros:
+// short rows copy much faster if their padding is included, since a partly written sector has to be read from memory.
 void copy_on_gpu(GpuQueue& queue, const Tensor& source, const Tensor& destination);
 
 }  // namespace gpuprim::tile_copy

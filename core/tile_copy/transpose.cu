@@ -3,16 +3,17 @@
 #include <gpuprim/dependent_launch.cuh>
 
 #include "tile_copy/kernels.hpp"
-#include "tile_copy/vectors.cuh"
-#include "tile_copy/walk.hpp"
+#include "tile_copy/walk.cuh"
 
 namespace gpuprim::tile_copy {
 namespace {
 
+constexpr int kVectorsPerThread = kTransposedVectorsPerThread;
+
 struct Transposition {
   Walk walk;
-  Axis x;
-  Axis y;
+  ShortAxis x;
+  ShortAxis y;
   Digit tile_x;
   Digit tile_y;
   int x_bits;
@@ -30,8 +31,8 @@ struct Tile {
   const Transposition& job;
   Element* elements;
   Position corner;  // Of the whole plane.
-  int64_t first_x;
-  int64_t first_y;
+  int first_x;
+  int first_y;
 
   // Neighbouring lanes read a vector's length apart along X, so a gap after each such stretch moves them to other
   // banks.
@@ -41,51 +42,59 @@ struct Tile {
 
   __device__ void load() const {
     const int line_bits = job.y_bits - kVectorBits;
-    const unsigned y = (threadIdx.x & ((1 << line_bits) - 1)) * kVector;
-    const VectorPart part = VectorPart::of((first_y + y) * kSize, job.y.first * kSize, job.y.last * kSize);
-    const auto x_of = [&](int i) { return (i * blockDim.x + threadIdx.x) >> line_bits; };
+    const int y = (threadIdx.x & ((1 << line_bits) - 1)) * kVector;
+    const int position = (first_y + y) * kSize;
+    const VectorPart part = VectorPart::of(position, job.y.first * kSize, job.y.last * kSize);
+    const auto x_of = [&](int i) -> int { return (i * blockDim.x + threadIdx.x) >> line_bits; };
     UnalignedLoad loads[kVectorsPerThread];
 #pragma unroll
     for (int i = 0; i < kVectorsPerThread; ++i) {
       Position line = corner;
       line.advance(job.x, first_x + x_of(i));
-      loads[i].start(line.source + (first_y + y) * kSize, line.inside ? part : VectorPart{}, job.readable);
+      if (line.inside) loads[i].start(line.source + position, part, job.readable);
     }
 #pragma unroll
     for (int i = 0; i < kVectorsPerThread; ++i) *reinterpret_cast<uint4*>(at(x_of(i), y)) = loads[i].finish();
   }
 
+  // A thread's lines lie a multiple of a vector's length apart, so they share their alignment, and with it their rows.
   __device__ void store() const {
     const int line_bits = job.x_bits - kVectorBits;
+    const int unshifted_x = (threadIdx.x & ((1 << line_bits) - 1)) * kVector;
+    if (unshifted_x < job.overlap) return;
+    const int y = threadIdx.x >> line_bits;
+    const int y_step = blockDim.x >> line_bits;
+    Position line = corner;
+    line.advance(job.y, first_y + y);
+    // A line starts as far back in the overlap as makes its vectors aligned.
+    const int x = unshifted_x - static_cast<unsigned>(line.destination) / kSize % kVector;
+    const int position = (first_x + x) * kSize;
+    const VectorPart part = VectorPart::of(position, 0, job.x.size * kSize);
+
+    unsigned words[kVectorsPerThread][4] = {};
+#pragma unroll
+    for (int element = 0; element < kVector; ++element) {
+      const Element* row = at(x + element, y);
+#pragma unroll
+      for (int i = 0; i < kVectorsPerThread; ++i) {
+        words[i][element * kSize / 4] += unsigned{row[i * y_step]} << element * kSize % 4 * 8;
+      }
+    }
 #pragma unroll
     for (int i = 0; i < kVectorsPerThread; ++i) {
-      const unsigned index = i * blockDim.x + threadIdx.x;
-      const unsigned y = index >> line_bits;
-      const unsigned unshifted_x = (index & ((1 << line_bits) - 1)) * kVector;
-      if (unshifted_x < job.overlap || first_y + y >= job.y.size) continue;
-      // Each line starts as far back in the overlap as makes its vectors aligned.
-      const uint64_t line = corner.destination + (first_y + y) * job.y.destination_stride;
-      const unsigned x =
-          unshifted_x - static_cast<unsigned>(line) / kSize % kVector - (job.overlap > kVector ? line & 16 : 0) / kSize;
-      const int64_t position = (first_x + x) * kSize;
-      store_part(line + position, gather(x, y), VectorPart::of(position, 0, job.x.size * kSize));
+      if (first_y + y + i * y_step >= job.y.size) return;
+      store_part(line.destination + position, {words[i][0], words[i][1], words[i][2], words[i][3]}, part);
+      line.advance(job.y, y_step);
     }
-  }
-
-  __device__ uint4 gather(unsigned x, unsigned y) const {
-    unsigned words[4] = {};
-#pragma unroll
-    for (int i = 0; i < kVector; ++i) words[i * kSize / 4] |= unsigned{*at(x + i, y)} << i * kSize % 4 * 8;
-    return {words[0], words[1], words[2], words[3]};
   }
 };
 
 template <class Element>
 __global__ void __launch_bounds__(kMaxThreads) transpose(const __grid_constant__ Transposition job) {
   extern __shared__ uint4 shared[];
-  int64_t index = blockIdx.x;
-  const int64_t first_x = job.tile_x.take(index) * ((1 << job.x_bits) - job.overlap) - job.overlap;
-  const int64_t first_y = job.tile_y.take(index) << job.y_bits;
+  int index = blockIdx.x;
+  const int first_x = job.tile_x.take(index) * ((1 << job.x_bits) - job.overlap) - job.overlap;
+  const int first_y = job.tile_y.take(index) << job.y_bits;
   const Tile<Element> tile{job, reinterpret_cast<Element*>(shared), job.walk.at(index), first_x, first_y};
   wait_for_previous_kernel();
   allow_next_kernel();
@@ -102,9 +111,10 @@ void launch_transpose(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const int size = layout.element_bytes;
   shape.shared_bytes = plan.tile_bytes + (size << plan.tile_bits[0]);
   const auto kernel = size == 1 ? transpose<uint8_t> : (size == 2 ? transpose<uint16_t> : transpose<uint32_t>);
-  queue.launch(kernel, shape,
-               {Walk(layout, y), layout.axes[0], layout.axes[y], Digit(plan.tiles_along(0)), Digit(plan.tiles_along(y)),
-                plan.tile_bits[0], plan.tile_bits[y], plan.overlap, layout.readable});
+  queue.launch(
+      kernel, shape,
+      {Walk(layout, y), ShortAxis::of(layout.axes[0]), ShortAxis::of(layout.axes[y]), Digit(plan.tiles_along(0)),
+       Digit(plan.tiles_along(y)), plan.tile_bits[0], plan.tile_bits[y], plan.overlap, layout.readable});
 }
 
 }  // namespace gpuprim::tile_copy

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cuda/cmath>
 
 #include "tile_copy/vectors.hpp"
 
@@ -17,15 +18,29 @@ auto with_word(int bytes, Body body) {
   return body(uint4{});
 }
 
+// One digit of a flat index.
+class Digit {
+ public:
+  Digit() = default;
+  explicit Digit(int64_t count) : base_(static_cast<int>(count)) {}
+
+  __device__ int count() const { return base_; }
+
+  // Removes the digit from `index` and returns it.
+  __device__ int take(int& index) const {
+    const auto [rest, digit] = cuda::div(index, base_);
+    index = rest;
+    return digit;
+  }
+
+ private:
+  cuda::fast_mod_div<int> base_{1};
+};
+
 // Says that the address is global, which an integer leaves open.
 template <class Word>
 __device__ Word& global_word(uint64_t address) {
   return *static_cast<Word*>(__cvta_global_to_generic(address));
-}
-
-// How many of the `count` positions from `start` on lie below `limit`.
-__device__ inline int positions_below(int64_t limit, int64_t start, int count) {
-  return static_cast<int>(min(max(limit - start, int64_t{0}), int64_t{count}));
 }
 
 // Bytes [first, last) of a vector.
@@ -34,8 +49,8 @@ struct VectorPart {
   int last = 0;
 
   // What a vector that starts at `position` has in common with [begin, end).
-  __device__ static VectorPart of(int64_t position, int64_t begin, int64_t end) {
-    return {positions_below(begin, position, kVectorBytes), positions_below(end, position, kVectorBytes)};
+  __device__ static VectorPart of(int position, int begin, int end) {
+    return {__viaddmin_s32_relu(begin, -position, kVectorBytes), __viaddmin_s32_relu(end, -position, kVectorBytes)};
   }
 
   __device__ bool empty() const { return first >= last; }
@@ -47,17 +62,20 @@ class UnalignedLoad {
  public:
   // May read up to 15 bytes on either side of the part, but never outside `readable`.
   __device__ void start(uint64_t address, VectorPart part, AddressRange readable) {
+    if (part.empty()) return;
     const int shift = static_cast<int>(address % kVectorBytes);
-    const uint64_t base = address - shift;
-    const bool needs_low = !part.empty() && shift + part.first < kVectorBytes;
-    const bool needs_high = !part.empty() && shift + part.last > kVectorBytes;
-    const uint64_t begin = needs_low ? base : base + kVectorBytes;
-    const uint64_t end = base + (needs_high ? 2 : 1) * kVectorBytes;
-    const bool by_bytes = !part.empty() && (begin < readable.begin || end > readable.end);
-    if (by_bytes) low_ = load_bytes(address, part);
-    if (needs_low && !by_bytes) low_ = global_word<uint4>(base);
-    if (needs_high && !by_bytes) high_ = global_word<uint4>(base + kVectorBytes);
-    kept_and_shift_ = (part.empty() ? 0 : (1U << part.last) - (1U << part.first)) | (by_bytes ? 0 : shift) << 16;
+    const uint64_t low = address - shift;
+    const uint64_t high = low + kVectorBytes;
+    const bool needs_low = shift + part.first < kVectorBytes;
+    const bool needs_high = shift + part.last > kVectorBytes;
+    kept_and_shift_ = (1U << part.last) - (1U << part.first);
+    if ((needs_low && low < readable.begin) || (needs_high ? high + kVectorBytes : high) > readable.end) {
+      low_ = load_bytes(address, part);
+      return;
+    }
+    kept_and_shift_ |= shift << 16;
+    if (needs_low) low_ = global_word<uint4>(low);
+    if (needs_high) high_ = global_word<uint4>(high);
   }
 
   __device__ uint4 finish() const {
@@ -124,16 +142,16 @@ __device__ inline void store_part(uint64_t address, uint4 vector, VectorPart par
 struct Run {
   uint64_t source;
   uint64_t destination;
-  int64_t bytes;
-  int64_t first;
-  int64_t last;
+  int bytes;  // At most kLongestRunBytes.
+  int first;
+  int last;
 };
 
 // Copies what a run has in one aligned vector of its destination. They are numbered from the one where it starts.
 class VectorCopy {
  public:
-  __device__ void start(const Run& run, int64_t vector, AddressRange readable) {
-    const int64_t position = vector * kVectorBytes - static_cast<int64_t>(run.destination % kVectorBytes);
+  __device__ void start(const Run& run, int vector, AddressRange readable) {
+    const int position = vector * kVectorBytes - static_cast<int>(run.destination % kVectorBytes);
     load_.start(run.source + position, VectorPart::of(position, run.first, run.last), readable);
     address_ = run.destination + position;
     written_ = VectorPart::of(position, 0, run.bytes);

@@ -10,6 +10,9 @@
 namespace gpuprim {
 
 inline constexpr int kVectorBytes = 16;
+// Kernels count within a run, and count its vectors, in 32 bits: with 64 they would be bound by arithmetic.
+inline constexpr int64_t kLongestRunBytes = 1 << 30;
+inline constexpr int64_t kMostVectors = 1 << 30;
 
 struct AddressRange {
   uint64_t begin = 0;
