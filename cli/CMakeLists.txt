@@ -21,9 +21,13 @@ target_link_libraries(gpuprim_cli_parts
 target_compile_options(gpuprim_cli_parts PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
 
 file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp benchmarks/*.cu)
+add_library(gpuprim_cli_benchmarks STATIC)
+gpuprim_target_sources(gpuprim_cli_benchmarks ${benchmarks})
+target_link_libraries(gpuprim_cli_benchmarks PUBLIC gpuprim_cli_parts)
+
+# Nothing refers to a benchmark, which registers itself, so the linker must be told to keep it.
 add_executable(gpuprim_cli main.cpp)
-gpuprim_target_sources(gpuprim_cli ${benchmarks})
-target_link_libraries(gpuprim_cli PRIVATE gpuprim_cli_parts)
+target_link_libraries(gpuprim_cli PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,gpuprim_cli_benchmarks>)
 set_target_properties(gpuprim_cli PROPERTIES OUTPUT_NAME gpuprim)
 
 file(GLOB peers CONFIGURE_DEPENDS peers/*.cpp peers/*.cu)

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <iostream>
 #include <unordered_map>
@@ -11,6 +10,7 @@
 #include "results/console.hpp"
 #include "results/journal.hpp"
 #include "results/result_json.hpp"
+#include "results/tally.hpp"
 #include "sweep/suites.hpp"
 #include "sweep/sweep_file.hpp"
 
@@ -71,39 +71,15 @@ void require_same_setup(const Environment& earlier, const Environment& now, cons
   }
 }
 
-class Tally {
- public:
-  void add(const Row& row) {
-    ++counts_.at(static_cast<size_t>(row.status));
-    ++total_;
-    found_fault_ |= row.status == Status::kWrong || row.status == Status::kFailed;
-  }
-
-  [[nodiscard]] size_t total() const { return total_; }
-  [[nodiscard]] bool found_fault() const { return found_fault_; }
-
-  // "5 points: 4 ok, 1 wrong"
-  [[nodiscard]] std::string text() const {
-    std::vector<std::string> parts;
-    for (size_t i = 0; i < counts_.size(); ++i) {
-      if (counts_.at(i) != 0) parts.push_back(std::to_string(counts_.at(i)) + " " + kStatusNames.at(i));
-    }
-    return counted(total_, "point") + (parts.empty() ? "" : ": " + join(parts));
-  }
-
- private:
-  std::array<size_t, kStatusNames.size()> counts_{};
-  size_t total_ = 0;
-  bool found_fault_ = false;
-};
+using StatusTally = Tally<kStatusNames>;
 
 void set_bandwidth_share(Row& row, const Environment& environment) {
-  if (row.ok() && row.bytes > 0 && row.mode != name_of(Mode::kEnqueue)) {
+  if (row.has_rates() && row.bytes > 0) {
     row.bandwidth_share = row.gb_per_s(row.median_us()) / environment.copy_gb_per_s;
   }
 }
 
-void print_summary(const BenchRequest& request, const Tally& tally, size_t planned, double seconds) {
+void print_summary(const BenchRequest& request, const StatusTally& tally, size_t planned, double seconds) {
   std::cout << '\n' << tally.text() << ", in " << with_decimals(seconds, 1) << " s\n";
   if (tally.total() < planned) {
     std::cout << (interrupt_signal() != 0 ? "Interrupted" : "The budget ran out") << " with "
@@ -127,10 +103,10 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
   environment->command = request.command;
 
   Journal journal(request.output, *environment, points.size());
-  Tally tally;
+  StatusTally tally;
   for (const auto& [index, row] : finished) {
     journal.add(index, row);
-    tally.add(row);
+    tally.add(row.status);
   }
   if (earlier) std::cout << "Resuming after " << tally.text() << '\n';
   const LiveTable table(*environment, points);
@@ -145,7 +121,7 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
     progress.erase();
     if (!row) break;
     set_bandwidth_share(*row, *environment);
-    tally.add(*row);
+    tally.add(row->status);
     journal.add(index, *row);
     journal.save_if_due();
     table.print(*row);
@@ -153,7 +129,7 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
   journal.save();
   print_summary(request, tally, points.size(), stopwatch.seconds());
   if (interrupt_signal() != 0) return kExitSignalBase + interrupt_signal();
-  return tally.found_fault() ? kExitFinding : kExitSuccess;
+  return tally.count(Status::kWrong) + tally.count(Status::kFailed) != 0 ? kExitFinding : kExitSuccess;
 }
 
 }  // namespace

@@ -27,6 +27,11 @@ void add_seconds(CLI::App& app, const std::string& name, const std::string& desc
               [&seconds](const Value& value) { seconds = std::get<double>(value); });
 }
 
+void add_percent(CLI::App& app, const std::string& name, const std::string& description, double& fraction) {
+  add_setting(app, real_axis(name, description, 0, 0, 1000), "PERCENT",
+              [&fraction](const Value& value) { fraction = std::get<double>(value) / 100; });
+}
+
 void add_device(CLI::App& app, Settings& settings) {
   const Axis axis =
       integer_axis("--device", "A GPU's number, or host. Default: 0, or host if there is no GPU", 0, 0, 1023);
@@ -47,9 +52,7 @@ void add_settings(CLI::App& app, Settings& settings) {
               [&settings](const Value& value) { settings.seed = std::get<int64_t>(value); });
   add_setting(app, integer_axis("--samples", "Take exactly this many samples", 0, 1, kMostSamples), "N",
               [&settings](const Value& value) { settings.samples = std::get<int64_t>(value); });
-  add_setting(app,
-              real_axis("--precision", "Stop sampling when the medians are known this well. Default: 0.5", 0, 0, 100),
-              "PERCENT", [&settings](const Value& value) { settings.precision = std::get<double>(value) / 100; });
+  add_percent(app, "--precision", "Stop sampling when the medians are known this well. Default: 0.5", settings.precision);
   add_seconds(app, "--max-time", "Stop sampling a point after this long. Default: 0.05", settings.max_seconds);
   app.add_flag_callback("--no-peers", [&settings] { settings.peers = false; }, "Time the library alone");
   app.add_flag("--large-on-host", settings.large_on_host, "Run large points on the host back end too");
@@ -126,6 +129,24 @@ void add_bench(CLI::App& app, BenchRequest& request, int& status) {
   });
 }
 
+void add_compare(CLI::App& app, CompareRequest& request, int& status) {
+  CLI::App& compare = *app.add_subcommand("compare", "Say which points got faster or slower between two result files");
+  compare.footer("The exit status is 1 if a point is slower or broken, and 2 for bad input.");
+  compare.add_option("old", request.old_path)->required()->type_name("FILE");
+  compare.add_option("new", request.new_path)->required()->type_name("FILE");
+  add_percent(compare, "--threshold", "Smaller changes count as the same. Default: 2", request.threshold);
+  compare.callback([&] { status = run_compare(request); });
+}
+
+void add_report(CLI::App& app, ReportRequest& request, int& status) {
+  CLI::App& report = *app.add_subcommand("report", "Turn a result file into Markdown, CSV or a page with plots");
+  report.add_option("results", request.input)->required()->type_name("FILE");
+  report.add_option("-o,--output", request.output, "Default: standard output")->type_name("FILE");
+  add_setting(report, choice_axis("--format", "Default: by the output's name, or md", {"md", "csv", "html"}), "md|csv|html",
+              [&request](const Value& value) { request.format = to_text(value); });
+  report.callback([&] { status = run_report(request); });
+}
+
 int parse_and_run(int argc, const char* const* argv) {
   CLI::App app("Benchmarks the gpuprim library of GPU primitives.", "gpuprim");
   app.set_version_flag("--version", "gpuprim " + library_version());
@@ -134,6 +155,11 @@ int parse_and_run(int argc, const char* const* argv) {
 
   BenchRequest bench{.command = "gpuprim " + join({argv + 1, argv + argc}, " ")};
   add_bench(app, bench, status);
+
+  CompareRequest compare;
+  add_compare(app, compare, status);
+  ReportRequest report;
+  add_report(app, report, status);
 
   std::string listed;
   CLI::App& list = *app.add_subcommand("list", "Show the benchmarks and suites, or one benchmark's axes");

@@ -30,6 +30,20 @@ struct BenchRequest {
 };
 int run_bench(const BenchRequest& request);
 
+struct CompareRequest {
+  std::string old_path;
+  std::string new_path;
+  double threshold = 0.02;  // Smaller changes do not count.
+};
+int run_compare(const CompareRequest& request);
+
+struct ReportRequest {
+  std::string input;
+  std::string output;  // Empty for standard output.
+  std::string format;  // Empty to go by the output's name.
+};
+int run_report(const ReportRequest& request);
+
 // All benchmarks and suites, or the axes of the named benchmark.
 int run_list(const std::string& benchmark);
 

@@ -28,6 +28,9 @@ std::string join_names(const Items& items) {
   return join(names);
 }
 
+// At most `bytes` of the text, cut between UTF-8 characters.
+std::string_view clip(std::string_view text, size_t bytes);
+
 // With control characters replaced, so that it cannot steer a terminal.
 std::string printable(std::string_view text);
 

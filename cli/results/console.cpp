@@ -8,33 +8,13 @@
 #include <iostream>
 
 #include "kit/text.hpp"
-#include "results/statistics.hpp"
 
 namespace gpuprim::cli {
 namespace {
 
-std::string verdict(const Outcome& outcome) {
-  return outcome.status == Status::kWrong ? "WRONG: " + outcome.reason
-                                          : std::string(name_of(outcome.status)) + ": " + outcome.reason;
-}
-
-std::vector<std::string> figures(const Row& row) {
-  if (!row.timed()) return {};
-  const double time = row.median_us();
-  const std::optional<double> uncertainty = median_uncertainty(row.samples);
-  const PeerOutcome* peer = row.fastest_peer();
-  return {with_decimals(time, time < 10 ? 3 : 2),
-          uncertainty ? with_decimals(*uncertainty * 100, 1) + "%" : "-",
-          row.bandwidth_share ? three_digits(row.gb_per_s(time)) : "-",
-          row.bandwidth_share ? with_decimals(*row.bandwidth_share * 100, 1) + "%" : "-",
-          row.flops > 0 && row.bandwidth_share ? three_digits(row.tflop_per_s(time)) : "-",
-          peer != nullptr ? with_decimals(peer->median_us(), 2) : "-",
-          row.speedup() ? with_decimals(*row.speedup(), 3) + "x" : "-"};
-}
-
 void print_heading(const Environment& environment) {
   if (!environment.no_gpu_reason.empty()) std::cout << "No GPU: " << environment.no_gpu_reason << '\n';
-  std::cout << (environment.is_host() ? "HOST BACK END: plain CPU code, whose times say nothing about a GPU's"
+  std::cout << (environment.is_host() ? kHostWarning
                                       : environment.device)
             << "\ngpuprim " << environment.library << ", mode " << environment.mode << ", copy bandwidth "
             << three_digits(environment.copy_gb_per_s) << " GB/s\n";
@@ -48,31 +28,27 @@ void print_heading(const Environment& environment) {
 LiveTable::LiveTable(const Environment& environment, const std::vector<Point>& points) {
   for (const Point& point : points) label_width_ = std::max(label_width_, point.id.size());
   print_heading(environment);
-  print_line("point",
-             {environment.is_host() ? "host us" : "time us", "+-", "GB/s", "of copy", "TFLOP/s", "peer us", "speed-up"},
-             "plan");
+  print_line("point", figure_names(environment), "plan");
 }
 
 void LiveTable::print(const Row& row) const {
-  std::vector<std::string> notes;
-  if (!row.ok()) notes.push_back(verdict(row));
-  if (!row.throttled.empty()) notes.push_back("throttled (" + join(row.throttled) + ")");
+  std::vector<std::string> notes = warnings_of(row);
   if (!row.plan.empty()) notes.push_back(row.plan);
-  print_line(row.id, figures(row), join(notes, "; "));
+  print_line(row.id, row.timed() ? figures_of(row) : Figures(), join(notes, "; "));
   for (const PeerOutcome& peer : row.peers) {
-    if (row.peers.size() == 1 && &peer == row.fastest_peer()) continue;  // The row says it all.
-    std::cout << "    " << peer.name << (peer.for_reference ? " (for reference)" : "") << ":"
-              << (peer.timed() ? " " + with_decimals(peer.median_us(), 2) + " us" : "")
-              << (peer.ok() ? "" : " " + printable(verdict(peer))) << std::endl;
+    const bool row_says_it_all = row.peers.size() == 1 && &peer == row.fastest_peer();
+    if (!row_says_it_all) std::cout << "    " << printable(describe(peer)) << '\n' << std::flush;
   }
 }
 
-void LiveTable::print_line(const std::string& label, const std::vector<std::string>& figures,
+void LiveTable::print_line(const std::string& label, const Figures& figures,
                            const std::string& notes) const {
-  constexpr std::array kWidths = {11, 6, 7, 8, 8, 10, 9};
+  constexpr std::array kWidths = {10, 5, 6, 7, 8, 9, 8};
   std::cout << std::left << std::setw(static_cast<int>(label_width_)) << printable(label) << std::right;
-  for (size_t i = 0; i < figures.size(); ++i) std::cout << ' ' << std::setw(kWidths.at(i) - 1) << figures[i];
-  std::cout << "  " << printable(notes) << std::endl;
+  for (size_t i = 0; i < figures.size() && !figures.at(i).empty(); ++i) {
+ std::cout << ' ' << std::setw(kWidths.at(i)) << figures.at(i);
+}
+  std::cout << "  " << printable(notes) << '\n' << std::flush;
 }
 
 ProgressBar::ProgressBar(size_t total) : total_(total), visible_(isatty(STDERR_FILENO) != 0) {}

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kit/stopwatch.hpp"
-#include "results/results.hpp"
+#include "results/figures.hpp"
 
 namespace gpuprim::cli {
 
@@ -19,7 +19,7 @@ class LiveTable {
   void print(const Row& row) const;
 
  private:
-  void print_line(const std::string& label, const std::vector<std::string>& figures, const std::string& notes) const;
+  void print_line(const std::string& label, const Figures& figures, const std::string& notes) const;
 
   size_t label_width_ = 5;
 };

@@ -5,6 +5,7 @@
 #include "kit/benchmark.hpp"
 #include "kit/text.hpp"
 #include "kit/tuning.hpp"
+#include "measure/settings.hpp"
 #include "results/statistics.hpp"
 
 namespace gpuprim::cli {
@@ -18,6 +19,13 @@ std::string text_of(const Field& field) {
 }  // namespace
 
 double Outcome::median_us() const { return median(samples); }
+
+const Value* Row::axis(std::string_view name) const {
+  const auto found = std::ranges::find_if(axes, [&](const auto& axis) { return axis.first == name; });
+  return found == axes.end() ? nullptr : &found->second;
+}
+
+bool Row::has_rates() const { return ok() && timed() && mode != name_of(Mode::kEnqueue); }
 
 std::string Row::work() const {
   std::vector<std::string> settings;

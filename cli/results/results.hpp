@@ -21,6 +21,7 @@ inline const char* name_of(Status status) { return kStatusNames.at(static_cast<s
 // How the library or a peer fared at one point.
 struct Outcome {
   [[nodiscard]] bool ok() const { return status == Status::kOk; }
+  [[nodiscard]] bool is_fault() const { return status == Status::kWrong || status == Status::kFailed; }
   [[nodiscard]] bool timed() const { return !samples.empty(); }
   [[nodiscard]] double median_us() const;
 
@@ -36,11 +37,15 @@ struct PeerOutcome : Outcome {
 };
 
 struct Row : Outcome {
+  // Null if the row has no such axis.
+  [[nodiscard]] const Value* axis(std::string_view name) const;
   // The benchmark and its axes, which is what makes two rows the same work.
   [[nodiscard]] std::string work() const;
   // Among those that are right, and count.
   [[nodiscard]] const PeerOutcome* fastest_peer() const;
   [[nodiscard]] std::optional<double> speedup() const;
+  // Whether its time is that of the right work, done on the device.
+  [[nodiscard]] bool has_rates() const;
   // The rates that a call of this duration achieves.
   [[nodiscard]] double gb_per_s(double microseconds) const { return bytes / microseconds / 1e3; }
   [[nodiscard]] double tflop_per_s(double microseconds) const { return flops / microseconds / 1e6; }
