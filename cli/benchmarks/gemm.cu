@@ -9,8 +9,6 @@
 #include "kit/benchmark.hpp"
 #include "kit/text.hpp"
 
-#pragma weak gpuprim_gemm  // Until the library defines it.
-
 namespace gpuprim::cli::gemm {
 namespace {
 

@@ -52,7 +52,8 @@ void add_settings(CLI::App& app, Settings& settings) {
               [&settings](const Value& value) { settings.seed = std::get<int64_t>(value); });
   add_setting(app, integer_axis("--samples", "Take exactly this many samples", 0, 1, kMostSamples), "N",
               [&settings](const Value& value) { settings.samples = std::get<int64_t>(value); });
-  add_percent(app, "--precision", "Stop sampling when the medians are known this well. Default: 0.5", settings.precision);
+  add_percent(app, "--precision", "Stop sampling when the medians are known this well. Default: 0.5",
+              settings.precision);
   add_seconds(app, "--max-time", "Stop sampling a point after this long. Default: 0.05", settings.max_seconds);
   app.add_flag_callback("--no-peers", [&settings] { settings.peers = false; }, "Time the library alone");
   app.add_flag("--large-on-host", settings.large_on_host, "Run large points on the host back end too");
@@ -142,8 +143,8 @@ void add_report(CLI::App& app, ReportRequest& request, int& status) {
   CLI::App& report = *app.add_subcommand("report", "Turn a result file into Markdown, CSV or a page with plots");
   report.add_option("results", request.input)->required()->type_name("FILE");
   report.add_option("-o,--output", request.output, "Default: standard output")->type_name("FILE");
-  add_setting(report, choice_axis("--format", "Default: by the output's name, or md", {"md", "csv", "html"}), "md|csv|html",
-              [&request](const Value& value) { request.format = to_text(value); });
+  add_setting(report, choice_axis("--format", "Default: by the output's name, or md", {"md", "csv", "html"}),
+              "md|csv|html", [&request](const Value& value) { request.format = to_text(value); });
   report.callback([&] { status = run_report(request); });
 }
 

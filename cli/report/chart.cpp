@@ -77,7 +77,8 @@ class XAxis {
       const double half_width = static_cast<double>(label.size() + 1) * kLetterWidth / 2;
       if (x - half_width < taken) continue;
       taken = x + half_width;
-      markup += tag("path", {{"class", "grid"}, {"d", "M" + pixels(x) + " " + pixels(kTop) + "V" + pixels(kBottom + 4)}});
+      markup +=
+          tag("path", {{"class", "grid"}, {"d", "M" + pixels(x) + " " + pixels(kTop) + "V" + pixels(kBottom + 4)}});
       markup += tag("text", {{"x", pixels(x)}, {"y", pixels(kBottom + 18)}}, label);
     }
     return markup;
@@ -175,7 +176,8 @@ Markup draw(const Chart& chart) {
   const YAxis y_axis(chart);
   Markup content = x_axis.draw() + y_axis.draw();
   content += tag("text", {{"x", pixels((kLeft + kRight) / 2)}, {"y", pixels(kHeight - 8)}}, chart.x_title);
-  content += tag("text", {{"transform", "translate(12 " + pixels((kTop + kBottom) / 2) + ") rotate(-90)"}}, chart.y_title);
+  content +=
+      tag("text", {{"transform", "translate(12 " + pixels((kTop + kBottom) / 2) + ") rotate(-90)"}}, chart.y_title);
 
   const double spacing = x_axis.numeric() ? 0 : std::min(9.0, x_axis.category_width() * 0.7 / data_lines);
   double place = -(data_lines + 1) / 2;

@@ -60,7 +60,8 @@ Markup render(const Table& table, const std::vector<const Row*>& rows = {}) {
   for (size_t i = 0; i < table.columns.front().cells.size(); ++i) {
     Markup cells;
     for (const Table::Column& column : table.columns) cells += cell("td", column, column.cells[i]);
-    lines += rows.empty() ? tag("tr", {}, cells) : tag("tr", {{"class", style_of(*rows[i])}, {"title", rows[i]->plan}}, cells);
+    lines += rows.empty() ? tag("tr", {}, cells)
+                          : tag("tr", {{"class", style_of(*rows[i])}, {"title", rows[i]->plan}}, cells);
   }
   return tag("div", {{"class", "scroll"}}, tag("table", {}, lines));
 }

@@ -12,7 +12,9 @@ namespace {
 // Whether text[at] could begin markup, or make a link of a bare address. Escaping all punctuation would also be safe,
 // but nobody could read the file.
 bool is_markup(std::string_view text, size_t at) {
-  const auto is_word = [&](size_t i) { return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0; };
+  const auto is_word = [&](size_t i) {
+    return i < text.size() && std::isalnum(static_cast<unsigned char>(text[i])) != 0;
+  };
   switch (text[at]) {
     case '_':
       return !is_word(at - 1) || !is_word(at + 1);

@@ -113,7 +113,8 @@ Markup plot_slice(const Slice& slice, const Environment& environment) {
     markup += figure.render();
   }
   if (shown < slice.series.size()) {
-    markup += tag("p", {}, "Not plotted: " + counted(slice.series.size() - shown, "more line") + ". The table has every point.");
+    markup += tag("p", {},
+                  "Not plotted: " + counted(slice.series.size() - shown, "more line") + ". The table has every point.");
   }
   return markup;
 }

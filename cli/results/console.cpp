@@ -14,10 +14,9 @@ namespace {
 
 void print_heading(const Environment& environment) {
   if (!environment.no_gpu_reason.empty()) std::cout << "No GPU: " << environment.no_gpu_reason << '\n';
-  std::cout << (environment.is_host() ? kHostWarning
-                                      : environment.device)
-            << "\ngpuprim " << environment.library << ", mode " << environment.mode << ", copy bandwidth "
-            << three_digits(environment.copy_gb_per_s) << " GB/s\n";
+  std::cout << (environment.is_host() ? kHostWarning : environment.device) << "\ngpuprim " << environment.library
+            << ", mode " << environment.mode << ", copy bandwidth " << three_digits(environment.copy_gb_per_s)
+            << " GB/s\n";
   if (!environment.peer_libraries.empty()) std::cout << "Peers: " << environment.peer_libraries << '\n';
   if (!environment.no_peers_reason.empty()) std::cout << "No peers: " << environment.no_peers_reason << '\n';
   std::cout << '\n';
@@ -41,13 +40,12 @@ void LiveTable::print(const Row& row) const {
   }
 }
 
-void LiveTable::print_line(const std::string& label, const Figures& figures,
-                           const std::string& notes) const {
+void LiveTable::print_line(const std::string& label, const Figures& figures, const std::string& notes) const {
   constexpr std::array kWidths = {10, 5, 6, 7, 8, 9, 8};
   std::cout << std::left << std::setw(static_cast<int>(label_width_)) << printable(label) << std::right;
   for (size_t i = 0; i < figures.size() && !figures.at(i).empty(); ++i) {
- std::cout << ' ' << std::setw(kWidths.at(i)) << figures.at(i);
-}
+    std::cout << ' ' << std::setw(kWidths.at(i)) << figures.at(i);
+  }
   std::cout << "  " << printable(notes) << '\n' << std::flush;
 }
 

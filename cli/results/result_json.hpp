@@ -1,4 +1,4 @@
-// Results as JSON text, in the form that docs/result.schema.json defines. The readers throw a UsageError.
+// Results as JSON text, in the form that cli/schemas/result.schema.json defines. The readers throw a UsageError.
 #pragma once
 
 #include <cstddef>
