@@ -72,17 +72,36 @@ class Floats {
   gpuprim_dtype dtype_;
 };
 
+// Not lambdas: nvcc's wrapper for one in an inline function crashes on the host once two files use that function.
+namespace detail {
+
+struct StoreNormal {
+  __host__ __device__ void operator()(int64_t offset) const { elements.store(offset, random.normal(offset)); }
+
+  Floats elements;
+  Random random;
+};
+
+struct CopyElement {
+  __host__ __device__ void operator()(int64_t /*index*/) const { *copy = elements.load(offset); }
+
+  Floats elements;
+  int64_t offset;
+  float* copy;
+};
+
+}  // namespace detail
+
 // Queues storing `random.normal(offset)`, rounded, at every offset of the tensor.
 inline void fill_normal(const Device& device, const gpuprim_tensor& tensor, Random random) {
-  const Floats elements(tensor);
   for_each_index(device, static_cast<int64_t>(span_bytes(tensor) / gpuprim_dtype_size(tensor.dtype)),
-                 [=] __host__ __device__(int64_t offset) { elements.store(offset, random.normal(offset)); });
+                 detail::StoreNormal{Floats(tensor), random});
 }
 
 // One element, for a message.
 inline float read_element(Device& device, Floats elements, int64_t offset) {
   auto* copy = device.allocate<float>(1);
-  for_each_index(device, 1, [=] __host__ __device__(int64_t) { *copy = elements.load(offset); });
+  for_each_index(device, 1, detail::CopyElement{elements, offset, copy});
   return device.read(copy);
 }
 

@@ -3,7 +3,6 @@
 #include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -33,6 +32,7 @@ Telemetry::Telemetry(const Device& device) {
     cudaGetLastError();
     library_ = nullptr;
   }
+  ask("nvmlDeviceGetMaxClockInfo", gpu_, kSmClock, &max_sm_mhz_);
 }
 
 void Telemetry::describe(Environment& environment) const {
@@ -40,18 +40,20 @@ void Telemetry::describe(Environment& environment) const {
   if (ask("nvmlSystemGetDriverVersion", version.data(), unsigned{version.size()})) environment.driver = version.data();
   unsigned value = 0;
   if (ask("nvmlDeviceGetEnforcedPowerLimit", gpu_, &value)) environment.power_limit_w = value / 1000.0;
-  if (ask("nvmlDeviceGetMaxClockInfo", gpu_, kSmClock, &value)) environment.max_sm_mhz = value;
+  environment.max_sm_mhz = max_sm_mhz_;
   if (ask("nvmlDeviceGetMaxClockInfo", gpu_, kMemoryClock, &value)) environment.max_memory_mhz = value;
 }
 
-void Telemetry::observe(Row& row) const {
-  unsigned mhz = 0;
-  if (ask("nvmlDeviceGetClockInfo", gpu_, kSmClock, &mhz) && (row.sm_mhz == 0 || mhz < row.sm_mhz)) row.sm_mhz = mhz;
-  unsigned long long causes = 0;
-  if (!ask("nvmlDeviceGetCurrentClocksEventReasons", gpu_, &causes)) return;
+std::vector<std::string> Telemetry::throttle_causes(double mhz) const {
+  // NVML goes on naming a cause for about a second after the clock has recovered.
+  constexpr double kFullSpeed = 0.98;
+  unsigned long long active = 0;
+  if (mhz >= kFullSpeed * max_sm_mhz_ || !ask("nvmlDeviceGetCurrentClocksEventReasons", gpu_, &active)) return {};
+  std::vector<std::string> causes;
   for (const auto& [bits, name] : kThrottleCauses) {
-    if ((causes & bits) != 0 && std::ranges::count(row.throttled, name) == 0) row.throttled.emplace_back(name);
+    if ((active & bits) != 0) causes.emplace_back(name);
   }
+  return causes;
 }
 
 }  // namespace gpuprim::cli

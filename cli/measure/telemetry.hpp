@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "kit/device.hpp"
 #include "results/results.hpp"
 
@@ -12,8 +15,8 @@ class Telemetry {
 
   void describe(Environment& environment) const;
 
-  // Notes the clock, keeping the lowest seen, and anything that holds it down.
-  void observe(Row& row) const;
+  // What holds the clock down, if `mhz` is under the highest.
+  [[nodiscard]] std::vector<std::string> throttle_causes(double mhz) const;
 
  private:
   template <class... Args>
@@ -21,6 +24,7 @@ class Telemetry {
 
   void* library_ = nullptr;
   void* gpu_ = nullptr;
+  unsigned max_sm_mhz_ = 0;
 };
 
 }  // namespace gpuprim::cli

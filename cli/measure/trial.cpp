@@ -10,8 +10,10 @@
 #include "kit/stopwatch.hpp"
 #include "kit/text.hpp"
 #include "kit/tuning.hpp"
+#include "measure/clock_probe.hpp"
 #include "measure/rotation.hpp"
 #include "measure/stopping.hpp"
+#include "results/statistics.hpp"
 
 namespace gpuprim::cli {
 namespace {
@@ -66,7 +68,7 @@ double round_sample(double microseconds) {
 
 class Trial {
  public:
-  Trial(Rig& rig, const Point& point, Row& row) : rig_(rig), point_(point), row_(row) {}
+  Trial(Rig& rig, const Point& point, Row& row) : rig_(rig), point_(point), row_(row), clock_(rig.device) {}
 
   void run() {
     const Cost cost = point_.benchmark->cost(point_);
@@ -149,17 +151,24 @@ class Trial {
     entrant.outcome->samples.push_back(round_sample(entrant.sampler.sample() / units_));
   }
 
+  void note_clock(const std::vector<double>& clocks) {
+    row_.sm_mhz = std::llround(median(clocks));
+    row_.throttled = rig_.telemetry.throttle_causes(median(clocks));
+  }
+
   // Each round reverses the order, so that a drifting clock favours nobody.
   void sample_in_turns() {
     std::vector<const std::vector<double>*> series;
     for (const Entrant& entrant : entrants_) series.push_back(&entrant.outcome->samples);
     const Stopwatch stopwatch;
+    std::vector<double> clocks;
     const char* reason = nullptr;
     for (bool forwards = true; reason == nullptr; forwards = !forwards) {
       for (size_t i = 0; i < entrants_.size(); ++i) take_sample(entrants_[forwards ? i : entrants_.size() - 1 - i]);
+      clocks.push_back(clock_.mhz());
       reason = reason_to_stop(rig_.settings, series, stopwatch.seconds());
     }
-    rig_.telemetry.observe(row_);
+    note_clock(clocks);
     row_.stopped_by = reason;
   }
 
@@ -170,8 +179,12 @@ class Trial {
     for (Entrant& entrant : entrants_) {
       const Stopwatch stopwatch;
       while (stopwatch.seconds() < seconds / 3) entrant.sampler.sample();
-      while (stopwatch.seconds() < seconds || entrant.outcome->samples.size() < fewest) take_sample(entrant);
-      if (entrant.author == Author::kLibrary) rig_.telemetry.observe(row_);
+      std::vector<double> clocks;
+      while (stopwatch.seconds() < seconds || entrant.outcome->samples.size() < fewest) {
+        take_sample(entrant);
+        clocks.push_back(clock_.mhz());
+      }
+      if (entrant.author == Author::kLibrary) note_clock(clocks);
     }
     row_.stopped_by = "time";
   }
@@ -195,6 +208,7 @@ class Trial {
   Rig& rig_;
   const Point& point_;
   Row& row_;
+  ClockProbe clock_;
   double units_ = 1;
   std::vector<std::unique_ptr<Workload>> sets_;
   std::vector<Entrant> entrants_;  // The library comes first.

@@ -22,7 +22,8 @@ class Bench : public CommandTest {
   [[nodiscard]] Finished interrupt(const std::string& signal) const {
     return run(std::string("set -m\n") + kOnHost + "--act right,refuse,hang,wrong &\n" +
                "until grep -qs unsupported r.json || ((SECONDS > 20)); do sleep 0.01; done\n"
-               "kill -" + signal + " $!; wait $!");
+               "kill -" +
+               signal + " $!; wait $!");
   }
 };
 
@@ -55,7 +56,8 @@ TEST_P(BenchOnDevice, TimesAndVerifiesBesideThePeer) {
   EXPECT_EQ(rows[0].stopped_by, "samples");
   EXPECT_EQ(rows[0].buffer_sets > 1, !on_host());
   EXPECT_DOUBLE_EQ(rows[0].speedup().value(), rows[0].peers.at(0).median_us() / rows[0].median_us());
-  EXPECT_DOUBLE_EQ(rows[0].bandwidth_share.value(), (512 << 10) / rows[0].median_us() / 1e3 / environment.copy_gb_per_s);
+  EXPECT_DOUBLE_EQ(rows[0].bandwidth_share.value(),
+                   (512 << 10) / rows[0].median_us() / 1e3 / environment.copy_gb_per_s);
   EXPECT_EQ(rows[1].peers.at(0).status, Status::kWrong);
   EXPECT_FALSE(rows[1].speedup());
   EXPECT_EQ(rows[2].peers.at(0).reason, "the peer refused");
@@ -84,7 +86,8 @@ TEST_P(BenchOnDevice, TheOtherModesVerifyToo) {
 }
 
 TEST_F(Bench, SustainedModeRunsForSeconds) {
-  const Finished finished = run("SECONDS=0\n" + std::string(kOnHost) + "--mode sustained --no-peers && ((SECONDS >= 3))");
+  const Finished finished =
+      run("SECONDS=0\n" + std::string(kOnHost) + "--mode sustained --no-peers && ((SECONDS >= 3))");
   EXPECT_EQ(finished.status, 0) << finished.output;
   EXPECT_GE(results().rows.at(0).samples.size(), kFewestSamples);
   EXPECT_TRUE(results().rows.at(0).peers.empty());
@@ -140,7 +143,8 @@ TEST_F(Bench, ResumeRemembersAWrongResult) {
 }
 
 TEST_F(Bench, AFullDiskLeavesAValidFile) {
-  const Finished finished = run("(ulimit -f 4\n" + std::string(kOnHost) + "--n 2..99 --samples 1) | tail; ls; exit $PIPESTATUS");
+  const Finished finished =
+      run("(ulimit -f 4\n" + std::string(kOnHost) + "--n 2..99 --samples 1) | tail; ls; exit $PIPESTATUS");
   EXPECT_THAT(finished.output, AllOf(HasSubstr("cannot write r.json: File too large"), Not(HasSubstr(".part"))));
   EXPECT_THAT(results().rows.size(), AllOf(testing::Gt(0U), testing::Lt(98U)));
 
@@ -152,7 +156,9 @@ TEST_F(Bench, AFullDiskLeavesAValidFile) {
 TEST_F(Bench, WritesThroughLinksAndIntoPipes) {
   EXPECT_EQ(run("touch real.json; ln -s real.json r.json\n" + std::string(kOnHost) + "&& test -L r.json").status, 0);
   EXPECT_EQ(results("real.json").rows.size(), 1U);
-  EXPECT_EQ(run("mkfifo pipe; cat pipe >piped.json &\ngpuprim_stand_in bench copy --device host --n 2,3 -o pipe; wait").status, 0);
+  EXPECT_EQ(run("mkfifo pipe; cat pipe >piped.json &\ngpuprim_stand_in bench copy --device host --n 2,3 -o pipe; wait")
+                .status,
+            0);
   EXPECT_EQ(results("piped.json").rows.size(), 2U);
 }
 
@@ -166,7 +172,8 @@ TEST_F(Bench, ADryRunCountsPointsAndMemoryAndWritesNothing) {
   write("r.json", "earlier");
   const Finished finished = bench("--n 1K --n=1G --some-shape 4x5 --act crash --dry-run");
   EXPECT_EQ(finished.status, 0);
-  EXPECT_THAT(finished.output, AllOf(HasSubstr("some_shape=4x5: 2.0 KiB"), HasSubstr("2 points; the largest needs 2.0 GiB")));
+  EXPECT_THAT(finished.output,
+              AllOf(HasSubstr("some_shape=4x5: 2.0 KiB"), HasSubstr("2 points; the largest needs 2.0 GiB")));
   EXPECT_EQ(read("r.json"), "earlier");
 }
 

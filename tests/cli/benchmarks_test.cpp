@@ -77,10 +77,10 @@ TEST_F(Benchmarks, ARowListsOnlyTheTuningAxesThatWereSet) {
 }
 
 TEST_F(Benchmarks, GemmAgreesWithTheHostBackEndOnEveryFeature) {
-  const Finished finished = run(
-      "gpuprim bench gemm --device host --mode cold --samples 1 -o r.json --m 9 --n 5 --k 600 --dtype bf16,f16,f32 "
-      "--out same,f32 --beta 0,2 --epilogue none,bias,bias_relu,bias_gelu,bias_silu --batch 1,2,1 --groups 1,1,6 "
-      "--skew zipf --a row,col --b row,col --d col,row --tie batch,groups --tie a,b,d");
+  const Finished finished =
+      run("gpuprim bench gemm --device host --mode cold --samples 1 -o r.json --m 9 --n 5 --k 600 --dtype bf16,f16,f32 "
+          "--out same,f32 --beta 0,2 --epilogue none,bias,bias_relu,bias_gelu,bias_silu --batch 1,2,1 --groups 1,1,6 "
+          "--skew zipf --a row,col --b row,col --d col,row --tie batch,groups --tie a,b,d");
   EXPECT_THAT(finished.output, HasSubstr("360 points: 360 ok"));
 }
 

@@ -12,7 +12,8 @@ Row with_status(Row row, Status status) {
 
 std::vector<std::string> verdicts(const std::vector<Row>& before, const std::vector<Row>& after) {
   std::vector<std::string> names;
-  for (const Comparison& comparison : compare_rows(before, after, 0.02)) names.emplace_back(name_of(comparison.verdict));
+  for (const Comparison& comparison : compare_rows(before, after, 0.02))
+    names.emplace_back(name_of(comparison.verdict));
   return names;
 }
 

@@ -80,7 +80,8 @@ TEST(Reports, TextStaysText) {
               AllOf(Not(HasSubstr("<img")), Not(HasSubstr("'y'")), Not(HasSubstr("&amp;")), HasSubstr("&#60;img")));
 
   const std::string markdown = markdown_report(saying("<b>|[a](b)\n# _c_ d_e http://f www.g"));
-  EXPECT_THAT(markdown, AllOf(HasSubstr(R"(| \<b\>\|\[a\](b)?\# \_c\_ d_e http\://f www\.g |)"), Not(HasSubstr("<b>"))));
+  EXPECT_THAT(markdown,
+              AllOf(HasSubstr(R"(| \<b\>\|\[a\](b)?\# \_c\_ d_e http\://f www\.g |)"), Not(HasSubstr("<b>"))));
 }
 
 TEST(Reports, ASpreadsheetRunsNoFormula) {

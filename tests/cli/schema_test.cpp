@@ -21,7 +21,9 @@ class Schemas : public CommandTest {
 
 TEST_F(Schemas, DescribeTheSuitesAndEveryKindOfRow) {
   ASSERT_EQ(run("gpuprim_stand_in bench copy --device host --n 16,2^50 --act right,wrong,refuse,crash "
-                "--peer right,wrong,refuse --max-time 0 -o r.json").status, 1);
+                "--peer right,wrong,refuse --max-time 0 -o r.json")
+                .status,
+            1);
   ASSERT_EQ(run("gpuprim bench gemm --m 2 --n 2 --k 2 --samples 1 --seed 0 --mode enqueue -o real.json").status, 0);
   const Finished valid = validate("result", "r.json real.json");
   EXPECT_EQ(valid.status, 0) << valid.output;

@@ -58,8 +58,9 @@ TEST(Values, ShapesTakeNumbersAndRangesAsExtents) {
 }
 
 TEST(Values, MistakesNameTheValueAndWhatIsValid) {
-  for (const std::string text : {"", "four", "-1", "1.5", "nan", "inf", "1e999", "2^64", "0x10", "4KB", "1-8", "1...8",
-                                 "8..1", "0..8:x2", "1..8:x1", "1..8:0", "1..2..3", "1..8:2:2", "1..2^50", "4 096"}) {
+  for (const std::string text :
+       {"",    "four",  "-1",   "1.5",     "nan",     "inf",    "1e999",   "2^64",     "0x10",    "4KB",
+        "1-8", "1...8", "8..1", "0..8:x2", "1..8:x1", "1..8:0", "1..2..3", "1..8:2:2", "1..2^50", "4 096"}) {
     EXPECT_THAT([&] { parsed(kInteger, text); },
                 AllOf(is_refused_with("n cannot be '" + text + "'"), is_refused_with("an integer from 0")));
   }
@@ -129,7 +130,8 @@ TEST(SweepFiles, MistakesAreNamed) {
 // Any other exception, or a crash, fails the test.
 TEST(SweepFiles, MutatedTextIsReadOrRefused) {
   std::mt19937 random(1);
-  const std::string file = gemm_file(R"("id": "x", "axes": {"m": "1..4K:x8", "n": [1, 2], "beta": 0.5}, "tie": ["n", "k"])");
+  const std::string file =
+      gemm_file(R"("id": "x", "axes": {"m": "1..4K:x8", "n": [1, 2], "beta": 0.5}, "tie": ["n", "k"])");
   int refused = 0;
   constexpr int kRounds = 3000;
   for (int round = 0; round < kRounds; ++round) {

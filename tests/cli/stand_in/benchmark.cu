@@ -87,8 +87,9 @@ Benchmark describe_stand_in() {
       .name = "copy",
       .description = "Copies bytes",
       .axes = {integer_axis("n", "Bytes", 4096, 2),
-               choice_axis("act", "What a call does",
-                           {"right", "wrong", "right_once", "refuse", "fail", "fail_in_capture", "crash", "hang", "trap"}),
+               choice_axis(
+                   "act", "What a call does",
+                   {"right", "wrong", "right_once", "refuse", "fail", "fail_in_capture", "crash", "hang", "trap"}),
                choice_axis("peer", "What the peer does", {"right", "wrong", "refuse", "none"}),
                shape_axis("some_shape", "Not used", {2, 3})},
       .cost = [](const Point& point) { return Cost{.bytes = 2 * static_cast<double>(point.integer("n"))}; },
