@@ -59,7 +59,9 @@ void add_settings(CLI::App& app, Settings& settings) {
   app.add_flag("--large-on-host", settings.large_on_host, "Run large points on the host back end too");
 }
 
-// Every benchmark's axes are options, hidden from the help. Which ones apply is checked with the sweeps.
+constexpr const char* kAxisGroup = "Axes";
+
+// Every benchmark's axes are options. Which ones apply is checked with the sweeps.
 void add_axes(CLI::App& app, Refinement& refinement) {
   std::set<std::string> names;
   for (const Benchmark& benchmark : benchmarks()) {
@@ -74,7 +76,14 @@ void add_axes(CLI::App& app, Refinement& refinement) {
     };
     app.add_option_function<std::vector<std::string>>("--" + name + (dashed == name ? "" : ",--" + dashed), store)
         ->allow_extra_args(false)
-        ->group("");
+        ->group(kAxisGroup);
+  }
+}
+
+// Done only for the help, which they would swamp: CLI11 leaves a hidden option's name out of its errors too.
+void hide_axes(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    if (option->get_group() == kAxisGroup) option->group("");
   }
 }
 
@@ -175,6 +184,7 @@ int parse_and_run(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
+    hide_axes(*app.get_subcommand("bench"));
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     if (!app.get_subcommands().empty()) throw UsageError(printable(error.what()) + "; --help shows the options");
