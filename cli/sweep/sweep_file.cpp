@@ -57,9 +57,11 @@ std::vector<std::vector<std::string>> parse_ties(const Json& ties) {
 
 Sweep parse_sweep(const Json& object, const std::string& origin) {
   require_keys_among(object, {"id", "benchmark", "axes", "tie"});
+  const std::string benchmark = string_at(object, "benchmark");
+  if (benchmark.empty()) throw UsageError("'benchmark' is missing; the benchmarks are " + join_names(benchmarks()));
   Sweep sweep{.origin = origin,
               .id = string_at(object, "id"),
-              .benchmark = &benchmark_named(string_at(object, "benchmark")),
+              .benchmark = &benchmark_named(benchmark),
               .ties = parse_ties(object.value("tie", Json::array()))};
   constexpr size_t kLongestId = 200;
   if (sweep.id.size() > kLongestId) throw UsageError("the id passes the limit of " + counted(kLongestId, "byte"));

@@ -108,6 +108,7 @@ TEST(SweepFiles, MistakesAreNamed) {
       {"[]", "an object with the keys sweeps"},
       {R"({"sweeps": []})", "at least one sweep"},
       {R"({"sweeps": [{"benchmark": "gem"}]})", "f.json, sweep 1: there is no benchmark 'gem'; the benchmarks are"},
+      {R"({"sweeps": [{"id": "x"}]})", "'benchmark' is missing"},
       {gemm_file(R"("axis": {})"), "no key 'axis' here; the keys are id, benchmark, axes, tie"},
       {gemm_file(R"("id": 5)"), "must be a string"},
       {gemm_file(R"("axes": [])"), "'axes' is '[]'"},
