@@ -34,8 +34,8 @@ bool register_benchmark(Benchmark (*describe)()) noexcept {
 }
 
 const std::vector<Benchmark>& benchmarks() {
-  static const std::vector<Benchmark> kAll = describe_all();
-  return kAll;
+  static const std::vector<Benchmark> all = describe_all();
+  return all;
 }
 
 }  // namespace gpuprim::cli

@@ -34,8 +34,8 @@ TuningOption::TuningOption(const gpuprim_option_info& info) : name(info.name) {
 }
 
 const std::vector<TuningOption>& tuning_options() {
-  static const std::vector<TuningOption> kOptions = ask_library();
-  return kOptions;
+  static const std::vector<TuningOption> options = ask_library();
+  return options;
 }
 
 }  // namespace gpuprim::cli

@@ -78,9 +78,8 @@ double Session::measure_copy_gb_per_s() {
 }
 
 bool Session::usable() const {
-  // The first attempt may only be delivering a fault, which does the queue no harm.
-  const auto synchronizes = [&] { return gpuprim_queue_synchronize(rig_.device.queue(), nullptr) == GPUPRIM_OK; };
-  return synchronizes() || synchronizes();
+  gpuprim_queue_synchronize(rig_.device.queue(), nullptr);  // Collects any fault, which does the queue no harm.
+  return gpuprim_queue_synchronize(rig_.device.queue(), nullptr) == GPUPRIM_OK;
 }
 
 }  // namespace gpuprim::cli

@@ -79,6 +79,7 @@ std::optional<Environment> Worker::survey() {
 }
 
 std::optional<Row> Worker::measure(size_t index, const std::function<void()>& while_waiting) {
+  while_waiting();
   if (local_) return local_->measure(points_->at(index));
   if (!start()) return std::nullopt;
   child_->channel().send(std::to_string(index));

@@ -1,5 +1,6 @@
 #include "results/journal.hpp"
 
+#include <exception>
 #include <utility>
 
 #include "io/files.hpp"
@@ -9,6 +10,14 @@ namespace gpuprim::cli {
 
 Journal::Journal(std::string path, Environment environment, size_t points)
     : path_(std::move(path)), environment_(std::move(environment)), rows_(points) {}
+
+Journal::~Journal() {
+  try {
+    save();
+  } catch (const std::exception&) {
+    // The error that ended the sweep is already on its way to the user.
+  }
+}
 
 void Journal::add(size_t index, const Row& row) {
   if (path_.empty()) return;

@@ -14,6 +14,10 @@ class Journal {
  public:
   // With an empty path, nothing is written.
   Journal(std::string path, Environment environment, size_t points);
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+  // Saves what it can, in case an error has ended the sweep.
+  ~Journal();
 
   // Rows appear in the order of `index`.
   void add(size_t index, const Row& row);

@@ -50,10 +50,10 @@ void encode_outcome(const Outcome& outcome, Json& object) {
 
 // A key that is missing reads as null.
 const Json& member(const Json& object, const char* key) {
-  static const Json kNull;
+  static const Json null;
   if (!object.is_object()) throw UsageError("found " + quote(one_line(object)) + " in place of an object");
   const auto found = object.find(key);
-  return found == object.end() ? kNull : *found;
+  return found == object.end() ? null : *found;
 }
 
 const Json& list_at(const Json& object, const char* key) {

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "io/files.hpp"
@@ -21,7 +22,17 @@ Row timed_row(int64_t m, double median_us, double spread) {
   return row;
 }
 
+std::string mutate(std::string text, std::mt19937& random) {
+  constexpr std::string_view kTelling = "0199..::,,xx^+-eEkK \"\\[]{}/*";
+  for (unsigned edits = 1 + (random() % 3); edits > 0; --edits) {
+    const char byte = random() % 8 == 0 ? static_cast<char>(random()) : kTelling[random() % kTelling.size()];
+    text.replace(random() % (text.size() + 1), random() % 2, random() % 3, byte);
+  }
+  return text;
+}
+
 CommandTest::CommandTest() {
+  std::signal(SIGINT, SIG_DFL);  // A shell switches it off for background jobs, and scripts would inherit that.
   std::string pattern = std::filesystem::temp_directory_path() / "gpuprim-test-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
   folder_ = pattern;

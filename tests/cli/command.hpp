@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <random>
 #include <string>
 
 #include "kit/errors.hpp"
@@ -22,16 +23,20 @@ inline auto is_refused_with(const std::string& words) { return testing::ThrowsMe
 // A verified row of gemm at this m, with nine samples that spread evenly around the median.
 Row timed_row(int64_t m, double median_us, double spread = 0.001);
 
+// Changes a few bytes, mostly into ones that mean something to a parser.
+std::string mutate(std::string text, std::mt19937& random);
+
 struct Finished {
   int status;
   std::string output;  // Standard output and standard error.
 };
 
 class CommandTest : public testing::Test {
- protected:
+ public:
   CommandTest();
   ~CommandTest() override;
 
+ protected:
   // `gpuprim` and `gpuprim_stand_in` are on the script's PATH.
   [[nodiscard]] Finished run(const std::string& script) const;
   // Expects the exit status of bad input, and these words in the message.

@@ -2,6 +2,7 @@
 #include "kit/text.hpp"
 #include "report/formats.hpp"
 #include "report/slices.hpp"
+#include "results/result_json.hpp"
 
 namespace gpuprim::cli {
 namespace {
@@ -90,6 +91,22 @@ TEST(Reports, ASpreadsheetRunsNoFormula) {
     EXPECT_THAT(csv, AllOf(HasSubstr("\n'" + start + "A1,"), Not(HasSubstr("," + start))));
   }
   EXPECT_THAT(csv_report(saying("a\",=1\nb")), HasSubstr("\n\"a\"\",=1?b\","));
+}
+
+TEST(Reports, MutatedRowsAreRefusedOrReported) {
+  std::mt19937 random(1);
+  int reported = 0;
+  for (int round = 0; round < 2000; ++round) {
+    Results results = sweep_along_m();
+    try {
+      results.rows[0] = decode_row(mutate(encode(results.rows[0]), random));
+    } catch (const UsageError&) {
+      continue;
+    }
+    ++reported;
+    EXPECT_THAT(html_report(results) + markdown_report(results) + csv_report(results), Not(HasSubstr("nan")));
+  }
+  EXPECT_GT(reported, 100);
 }
 
 using Report = CommandTest;

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "command.hpp"
 #include "kit/text.hpp"
 #include "sweep/sweep_file.hpp"
@@ -25,16 +23,6 @@ std::vector<std::string> ids(const std::string& file, const Refinement& refineme
 }
 
 std::string gemm_file(const std::string& members) { return R"({"sweeps": [{"benchmark": "gemm", )" + members + "}]}"; }
-
-// Changes a few bytes, mostly into ones that mean something to a parser.
-std::string mutate(std::string text, std::mt19937& random) {
-  constexpr std::string_view kTelling = "0199..::,,xx^+-eEkK \"\\[]{}/*";
-  for (unsigned edits = 1 + (random() % 3); edits > 0; --edits) {
-    const char byte = random() % 8 == 0 ? static_cast<char>(random()) : kTelling[random() % kTelling.size()];
-    text.replace(random() % (text.size() + 1), random() % 2, random() % 3, byte);
-  }
-  return text;
-}
 
 TEST(Values, NumbersHaveManySpellings) {
   EXPECT_EQ(parsed(kInteger, "4096, 4K ,4k,4KiB,2^12,4096.0,4.096e3,+4096"), "4096 4096 4096 4096 4096 4096 4096 4096");
