@@ -84,27 +84,6 @@ bool GpuQueue::capturing() {
   return asked == cudaErrorStreamCaptureImplicit || status != cudaStreamCaptureStatusNone;
 }
 
-void GpuQueue::check_reachable(std::string_view name, uint64_t address, uint64_t bytes) {
-  unsigned type = 0;
-  unsigned managed = 0;
-  int device = 0;
-  CUdeviceptr mapped = 0;
-  CUdeviceptr start = 0;
-  size_t size = 0;
-  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
-                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-                        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-  std::array<void*, attributes.size()> values{&type, &managed, &device, &mapped, &start, &size};
-  check(GPUPRIM_DRIVER(cuPointerGetAttributes)(attributes.size(), attributes.data(), values.data(), address),
-        "look up a pointer");
-  require(type == CU_MEMORYTYPE_DEVICE || (type == CU_MEMORYTYPE_HOST && mapped == address), name, " at ", Hex{address},
-          " is not memory that the GPU can address; use device or pinned memory, from gpuprim_allocate for example");
-  require(type == CU_MEMORYTYPE_HOST || managed != 0 || device == device_, name, " is on device ", device,
-          " but the queue is on device ", device_, "; copy it there");
-  require(address + bytes <= start + size, name, " at ", Hex{address}, " needs ", bytes,
-          " bytes but its allocation ends after ", start + size - address, "; check its shape and strides");
-}
-
 void GpuQueue::synchronize() { check(cudaStreamSynchronize(stream_), "finish the queue's work"); }
 
 MemoryInfo GpuQueue::memory_info() {

@@ -1,15 +1,14 @@
 #include "runtime/host_queue.hpp"
 
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
 #include "runtime/error.hpp"
+#include "runtime/host_memory.hpp"
 
 namespace gpuprim {
 namespace {
@@ -33,14 +32,6 @@ struct HostGraph final : Graph {
 
   std::vector<HostQueue::Work> steps;
 };
-
-// The kernel does the read, so a bad address is an error code and not a signal.
-bool unreadable(uint64_t address) {
-  char byte = 0;
-  const iovec to{&byte, 1};
-  const iovec from{reinterpret_cast<void*>(address), 1};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
-}
 
 }  // namespace
 
@@ -70,9 +61,9 @@ std::unique_ptr<Event> HostQueue::create_event() { return std::make_unique<HostE
 void HostQueue::record(Event& event) { static_cast<HostEvent&>(event).time = std::chrono::steady_clock::now(); }
 
 void HostQueue::check_reachable(std::string_view name, uint64_t address, uint64_t bytes) {
-  require(!unreadable(address), name, " at ", Hex{address},
+  require(!unreadable_by_host(address), name, " at ", Hex{address},
           " is not host memory; the host back end cannot use a GPU's buffers");
-  require(!unreadable(address + bytes - 1), name, " at ", Hex{address}, " needs ", bytes,
+  require(!unreadable_by_host(address + bytes - 1), name, " at ", Hex{address}, " needs ", bytes,
           " bytes, which runs past the end of its memory; check its shape and strides");
 }
 
