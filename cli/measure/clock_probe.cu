@@ -5,26 +5,29 @@
 namespace gpuprim::cli {
 namespace {
 
+constexpr uint64_t kSettleNanoseconds = 2'000;
 constexpr uint64_t kProbeNanoseconds = 16'000;
 
-__device__ uint64_t nanoseconds() {
-  uint64_t time = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
-  return time;
-}
+struct Tick {
+  uint64_t nanoseconds;
+  int64_t cycle;
+};
 
-__device__ uint64_t first_tick_after(uint64_t time) {
-  uint64_t now = nanoseconds();
-  while (now <= time) now = nanoseconds();
+// Not inlined, so that only the first call can wait for its instructions to be fetched.
+__device__ __noinline__ Tick first_tick_after(uint64_t nanoseconds) {
+  Tick now{};
+  do {
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now.nanoseconds));
+    now.cycle = clock64();
+  } while (now.nanoseconds <= nanoseconds);
   return now;
 }
 
 // Counts from one tick of the timer to another, because on some GPUs it ticks only once a microsecond.
 __global__ void count_cycles(double* mhz) {
-  const uint64_t start = first_tick_after(nanoseconds());
-  const int64_t first_cycle = clock64();
-  const uint64_t end = first_tick_after(start + kProbeNanoseconds);
-  *mhz = 1e3 * static_cast<double>(clock64() - first_cycle) / static_cast<double>(end - start);
+  const Tick start = first_tick_after(first_tick_after(0).nanoseconds + kSettleNanoseconds);
+  const Tick end = first_tick_after(start.nanoseconds + kProbeNanoseconds);
+  *mhz = 1e3 * static_cast<double>(end.cycle - start.cycle) / static_cast<double>(end.nanoseconds - start.nanoseconds);
 }
 
 }  // namespace

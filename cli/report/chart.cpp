@@ -159,11 +159,15 @@ Markup draw_line(Chart::Line line, const XAxis& x_axis, const YAxis& y_axis, dou
   for (const Chart::Dot& dot : line.dots) {
     const std::string x = pixels(x_axis.at(dot.x) + shift);
     const std::string y = pixels(y_axis.at(dot.y));
-    path += (path.empty() ? "M" : "L") + x + " " + y;
+    if (x_axis.numeric()) {
+      path += (path.empty() ? "M" : "L") + x + " " + y;
+    } else if (line.is_guide) {
+      const double width = x_axis.category_width();
+      path += "M" + pixels(x_axis.at(dot.x) - (width / 2)) + " " + y + "h" + pixels(width);
+    }
     if (!line.is_guide) dots += tag("circle", {{"cx", x}, {"cy", y}, {"r", "3.5"}}, tag("title", {}, dot.tooltip));
   }
-  return tag("g", {{"class", line.style}},
-             (x_axis.numeric() || line.is_guide ? tag("path", {{"d", path}}) : Markup()) + dots);
+  return tag("g", {{"class", line.style}}, tag("path", {{"d", path}}) + dots);
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct Chart {
   struct Line {
     std::string style;  // CSS classes.
     std::vector<Dot> dots;
-    bool is_guide = false;  // Drawn without its dots, and as a line even across categories.
+    bool is_guide = false;  // Drawn without its dots, and as a level across each category.
   };
 
   std::string x_title;
