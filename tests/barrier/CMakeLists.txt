@@ -1,0 +1,22 @@
+gpuprim_add_test(barrier)
+
+# These two are programs of their own, since each needs something that a machine may lack.
+if(TARGET CUDA::nvrtc)
+  add_executable(test_barrier_nvrtc nvrtc/nvrtc_test.cpp)
+  target_link_libraries(test_barrier_nvrtc PRIVATE gpuprim_test_support CUDA::nvrtc)
+  add_test(NAME barrier_nvrtc COMMAND test_barrier_nvrtc)
+else()
+  message(NOTICE "NVRTC is missing, so the barrier will not be tested under it.")
+endif()
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX "-fsanitize=thread;-static-libtsan" GPUPRIM_HAS_TSAN)
+if(GPUPRIM_HAS_TSAN)
+  add_executable(test_barrier_protocol protocol/protocol_test.cpp)
+  target_compile_options(test_barrier_protocol PRIVATE -fsanitize=thread -g1)
+  target_link_options(test_barrier_protocol PRIVATE -fsanitize=thread -static-libtsan)
+  target_link_libraries(test_barrier_protocol PRIVATE gpuprim_test_support)
+  add_test(NAME barrier_protocol COMMAND test_barrier_protocol)
+else()
+  message(NOTICE "ThreadSanitizer is missing, so the barrier's protocol will not be tested on host threads.")
+endif()
