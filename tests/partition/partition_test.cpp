@@ -1,0 +1,170 @@
+#include "compact/image.hpp"
+
+namespace gpuprim::test {
+namespace {
+
+using Args = gpuprim_partition_args;
+using Runner = ImageRunner<gpuprim_partition, Args, &Args::keys, &Args::length, &Args::out_indices, &Args::out_offsets>;
+using testing::ElementsAre;
+
+Args args_for(Image& image, const gpuprim_tensor& keys, int64_t buckets) {
+  return {.struct_size = sizeof(Args),
+          .keys = keys,
+          .out_indices = image.add(GPUPRIM_DTYPE_I32, {keys.shape[0]}),
+          .out_offsets = image.add(GPUPRIM_DTYPE_I32, {buckets + 1})};
+}
+
+// A share `stray` of the keys is random bits, which are mostly negative or too large.
+void fill(Image& image, const Args& args, Dice& dice, double stray) {
+  const int64_t last_bucket = args.out_offsets.shape[0] - 2;
+  const int64_t favourite = dice.between(0, last_bucket);
+  const double skew = dice.one_of({0.0, 0.0, 0.9, 1.0});
+  for (int64_t item = 0; item < args.keys.shape[0]; ++item) {
+    const uint64_t key = dice.chance(skew) ? favourite : dice.between(0, last_bucket);
+    image.store(args.keys, item, dice.chance(stray) ? dice.bits() : key);
+  }
+}
+
+class Partition : public BackEndTest {
+ protected:
+  Outcome run() { return Runner(queue()).run(image, args); }
+  std::vector<int32_t> indices() { return image.read<int32_t>(args.out_indices); }
+  std::vector<int32_t> offsets() { return image.read<int32_t>(args.out_offsets); }
+
+  Image image;
+  Args args{};
+};
+
+TEST_P(Partition, GroupsStablyAndDropsNegativeKeys) {
+  args = args_for(image, image.add_values<int32_t>(GPUPRIM_DTYPE_I32, {2, 0, -1, 2, 3, 0}), 4);
+  EXPECT_THAT(run(), Succeeds());
+  EXPECT_THAT(indices(), ElementsAre(1, 5, 0, 3, 4, -1));
+  EXPECT_THAT(offsets(), ElementsAre(0, 2, 2, 4, 5));
+}
+
+TEST_P(Partition, NarrowNegativeKeysAreNotLargeOnes) {
+  for (const int64_t buckets : {256, 2000}) {
+    args = args_for(image, image.add_values<int8_t>(GPUPRIM_DTYPE_I8, {-1, 127, -128, 1}), buckets);
+    EXPECT_THAT(run(), Succeeds());
+    EXPECT_THAT(indices(), ElementsAre(3, 1, -1, -1));
+    args.keys.dtype = GPUPRIM_DTYPE_U8;
+    EXPECT_THAT(run(), Succeeds());
+    EXPECT_THAT(indices(), ElementsAre(3, 1, 2, 0));
+  }
+}
+
+TEST_P(Partition, AKeyTooLargeIsDroppedAndAFault) {
+  for (const int64_t buckets : {2, 2000}) {
+    args = args_for(image, image.add_values<int64_t>(GPUPRIM_DTYPE_I64, {1, int64_t{1} << 32, 0}), buckets);
+    EXPECT_THAT(run(), FailsWith(GPUPRIM_FAULT_INDEX_OUT_OF_RANGE, "4294967296"));
+    EXPECT_THAT(indices(), ElementsAre(2, 0, -1));
+  }
+}
+
+TEST_P(Partition, StopsAtTheLength) {
+  args = args_for(image, image.add_values<int32_t>(GPUPRIM_DTYPE_I32, {1, 0, 7}), 2);
+  args.length = image.add_count(2);
+  EXPECT_THAT(run(), Succeeds());
+  EXPECT_THAT(indices(), ElementsAre(1, 0, -1));
+  args.length = image.add_count(-2);
+  EXPECT_THAT(run(), FailsWith(GPUPRIM_FAULT_BAD_LENGTH, "-2"));
+  EXPECT_THAT(offsets(), ElementsAre(0, 0, 0));
+}
+
+TEST_P(Partition, NoKeysGiveEmptyBuckets) {
+  for (const int64_t buckets : {2, 2000}) {
+    args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {0}), buckets);
+    EXPECT_THAT(run(), Succeeds());
+    EXPECT_THAT(offsets(), testing::Each(0));
+  }
+}
+
+TEST_P(Partition, RefusesBadArguments) {
+  const Args good = args_for(image, image.add(GPUPRIM_DTYPE_I32, {4}), 3);
+  const auto after = [&](auto spoil) {
+    args = good;
+    spoil();
+    return run();
+  };
+  EXPECT_THAT(after([&] { args.flags = 1; }), IsRefusedWith("flags"));
+  EXPECT_THAT(after([&] { args.keys.dtype = GPUPRIM_DTYPE_F32; }), IsRefusedWith("keys.dtype is f32"));
+  EXPECT_THAT(after([&] { args.keys = view_of(good.keys.address, GPUPRIM_DTYPE_U8, {4}, {2}); }),
+              IsRefusedWith("contiguous"));
+  EXPECT_THAT(after([&] { args.out_indices.shape[0] = 3; }), IsRefusedWith("each of the 4 keys"));
+  EXPECT_THAT(after([&] { args.out_offsets.shape[0] = 1; }), IsRefusedWith("out_offsets"));
+  EXPECT_THAT(after([&] { args.keys.shape[0] = int64_t{1} << 31; }), IsRefusedWith("out_offsets.dtype is i32"));
+  EXPECT_THAT(after([&] { args.out_indices = args.keys; }), IsRefusedWith("overlap"));
+  EXPECT_THAT(after([&] { args.out_offsets = args.out_indices; }), IsRefusedWith("overlap"));
+}
+
+GPUPRIM_ON_BOTH_BACK_ENDS(Partition);
+
+using PartitionOnGpu = GpuTest;
+
+TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
+  Runner runner(queue());
+  for (int seed = 0; seed < (small_run() ? 60 : 300); ++seed) {
+    Dice dice(seed);
+    Image image;
+    const int64_t items = dice.size(small_run() ? 15 : 17);
+    const int64_t buckets = dice.chance(0.1) ? dice.one_of({1025, 4096, 70'000}) : std::max<int64_t>(dice.size(10), 1);
+    Args args{.struct_size = sizeof(Args),
+              .keys = image.add(dice.between(GPUPRIM_DTYPE_U8, GPUPRIM_DTYPE_I64), {items}, dice.between(0, 9)),
+              .out_indices = image.add(dice.index_dtype(), {items}, dice.between(0, 9)),
+              .out_offsets = image.add(dice.index_dtype(), {buckets + 1})};
+    if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
+    fill(image, args, dice, dice.one_of({0.0, 0.0, 0.001, 0.5}));
+    const char* const method = dice.one_of({"auto", "auto", "count", "count", "sort"});
+    queue().set_option("partition.method", buckets > 1024 ? "auto" : method);
+    dice.force(queue(), "partition.ranges", {"1", "3", "7", small_run() ? "33" : "2500"});
+    dice.force(queue(), "partition.prefetch", {"0", "2"});
+    dice.force(queue(), "portable", {"false", "true"});
+    ASSERT_TRUE(runner.matches_host(image, args)) << "seed " << seed;
+  }
+}
+
+TEST_F(PartitionOnGpu, GraphReplaysSeeNewKeysAndLengths) {
+  constexpr int64_t kItems = 20'000;
+  Dice dice(1);
+  for (const int64_t buckets : {8, 1024, 5000}) {
+    Image image;
+    Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {kItems}), buckets);
+    args.length = image.add_count(0);
+    EXPECT_TRUE(Runner(queue()).replays_match_host(image, args, 5, [&](Image& next) {
+      fill(next, args, dice, 0);
+      next.store(args.length, 0, dice.between(0, kItems));
+    }));
+  }
+}
+
+TEST_F(PartitionOnGpu, FinishesWhileAnotherStreamHoldsTheGpu) {
+  if (small_run()) GTEST_SKIP() << "sanitizers run one kernel at a time";
+  Dice dice(2);
+  for (const int64_t buckets : {64, 5000}) {
+    Image image;
+    const Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {1 << 20}), buckets);
+    fill(image, args, dice, 0);
+    EXPECT_TRUE(Runner(queue()).matches_host_beside_a_hog(image, args));
+  }
+}
+
+TEST_F(PartitionOnGpu, IndicesPastTwoToThe31) {
+  if (small_run()) GTEST_SKIP();
+  constexpr int64_t kItems = (int64_t{1} << 31) + 5;
+  const Buffer keys(queue(), kItems);
+  keys.fill(1);
+  keys.write<uint8_t>({0, 2}, kItems - 3);
+  const Buffer indices(queue(), kItems * sizeof(uint32_t));
+  const Buffer offsets(queue(), 4 * sizeof(int64_t));
+  const Args args{.struct_size = sizeof(Args),
+                  .keys = keys.view(GPUPRIM_DTYPE_U8, {kItems}),
+                  .out_indices = indices.view(GPUPRIM_DTYPE_U32, {kItems}),
+                  .out_offsets = offsets.view(GPUPRIM_DTYPE_I64, {4})};
+  must(gpuprim_partition, queue(), &args);
+  EXPECT_THAT(offsets.read<int64_t>(), ElementsAre(0, 1, kItems - 1, kItems));
+  EXPECT_THAT(indices.read<uint32_t>(0, 2), ElementsAre(kItems - 3, 0));
+  EXPECT_THAT(indices.read<uint32_t>(kItems - 3, 3), ElementsAre(kItems - 4, kItems - 1, kItems - 2));
+}
+
+}  // namespace
+}  // namespace gpuprim::test
