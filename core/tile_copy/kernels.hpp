@@ -11,4 +11,7 @@ void launch_transpose(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_boxes(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_tma(GpuQueue& queue, const Plan& plan, LaunchShape shape);  // Only in builds with sm_90a code.
 
+// Two plans with blocks of one size, in one launch. `shape` is the first's.
+void launch_runs_of_both(GpuQueue& queue, const Plan& first, const Plan& second, LaunchShape shape);
+
 }  // namespace gpuprim::tile_copy

@@ -20,10 +20,14 @@ Choices forced_choices(const OptionValues& options) {
   return choices;
 }
 
+LaunchShape shape_of(GpuQueue& queue, const Plan& plan) {
+  return {.grid = static_cast<unsigned>(plan.blocks),
+          .block = static_cast<unsigned>(plan.threads),
+          .dependent = queue.dependent(true)};
+}
+
 void launch(GpuQueue& queue, const Plan& plan) {
-  const LaunchShape shape{.grid = static_cast<unsigned>(plan.blocks),
-                          .block = static_cast<unsigned>(plan.threads),
-                          .dependent = queue.dependent(true)};
+  const LaunchShape shape = shape_of(queue, plan);
   if (plan.kernel == Kernel::kRuns) launch_runs(queue, plan, shape);
   if (plan.kernel == Kernel::kTranspose) launch_transpose(queue, plan, shape);
   if (plan.kernel == Kernel::kBoxes) launch_boxes(queue, plan, shape);
@@ -57,6 +61,19 @@ void run(Queue& queue, const gpuprim_tile_copy_args& args) {
 
 void copy_on_gpu(GpuQueue& queue, const Tensor& source, const Tensor& destination) {
   if (!destination.empty()) launch(queue, make_plan(Layout::of({source, destination}), queue.properties()));
+}
+
+void copy_both_on_gpu(GpuQueue& queue, const Tensor& source_a, const Tensor& destination_a, const Tensor& source_b,
+                      const Tensor& destination_b) {
+  if (!destination_a.empty() && !destination_b.empty()) {
+    const Plan a = make_plan(Layout::of({source_a, destination_a}), queue.properties());
+    if (a.kernel == Kernel::kRuns) {
+      const Plan b = make_plan(Layout::of({source_b, destination_b}), queue.properties(), {.tile_bytes = a.tile_bytes});
+      if (b.kernel == Kernel::kRuns) return launch_runs_of_both(queue, a, b, shape_of(queue, a));
+    }
+  }
+  copy_on_gpu(queue, source_a, destination_a);
+  copy_on_gpu(queue, source_b, destination_b);
 }
 
 }  // namespace gpuprim::tile_copy

@@ -13,4 +13,8 @@ void run(Queue& queue, const gpuprim_tile_copy_args& args);
 // short rows copy much faster if their padding is included, since a partly written sector has to be read from memory.
 void copy_on_gpu(GpuQueue& queue, const Tensor& source, const Tensor& destination);
 
+// Two such copies, neither of which reads what the other writes. They share a launch if both have contiguous rows.
+void copy_both_on_gpu(GpuQueue& queue, const Tensor& source_a, const Tensor& destination_a, const Tensor& source_b,
+                      const Tensor& destination_b);
+
 }  // namespace gpuprim::tile_copy
