@@ -110,6 +110,7 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
   }
   if (earlier) std::cout << "Resuming after " << tally.text() << '\n';
   const LiveTable table(*environment, points);
+  const bool skips_large = environment->is_host() && !request.settings.large_on_host;
   const ProgressBar progress(points.size());
   for (size_t index = 0; index < points.size() && interrupt_signal() == 0; ++index) {
     if (finished.contains(index)) continue;
@@ -124,9 +125,12 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
     tally.add(row->status);
     journal.add(index, *row);
     journal.save_if_due();
-    table.print(*row);
+    if (!skips_large || row->status != Status::kTooLarge) table.print(*row);
   }
   journal.save();
+  if (const size_t large = tally.count(Status::kTooLarge); skips_large && large != 0) {
+    std::cout << "(" << counted(large, "large point") << " left out; --large-on-host runs them)\n";
+  }
   print_summary(request, tally, points.size(), stopwatch.seconds());
   if (interrupt_signal() != 0) return kExitSignalBase + interrupt_signal();
   return tally.count(Status::kWrong) + tally.count(Status::kFailed) != 0 ? kExitFinding : kExitSuccess;

@@ -101,7 +101,9 @@ TEST_F(Bench, SurvivesACrashAndAHang) {
 }
 
 TEST_F(Bench, WhatDoesNotFitOrIsUnsupportedIsNoFailure) {
-  EXPECT_EQ(bench("--n 2^50,9M,16 --act refuse --in-process").status, 0);
+  const Finished finished = bench("--n 2^50,9M,16 --act refuse --in-process");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.output, HasSubstr("2 large points left out"));
   EXPECT_THAT(statuses(results()), ElementsAre("too_large", "too_large", "unsupported"));
   EXPECT_EQ(bench("--n 2^50,9M --act refuse --large-on-host").status, 0);
   EXPECT_THAT(statuses(results()), ElementsAre("too_large", "unsupported"));
