@@ -10,10 +10,11 @@ enum class Kernel : uint8_t {
   kWgmma,       // Hopper's tensor cores, on 16-bit operands that TMA can load.
   kWgmmaSplit,  // The same for f32, which is first split into three bf16 parts.
   kMma,         // Any card's tensor cores, on 16-bit operands.
+  kMmaSplit,    // The same for f32, which is split in registers.
   kFma,         // Plain f32 arithmetic, at any strides.
 };
 
-inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "mma", "fma"};
+inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "mma", "mma_split", "fma"};
 
 struct TileShape {
   int m = 1;
@@ -32,20 +33,24 @@ struct Member {
 
   bool operator==(const Member&) const = default;
   constexpr bool uses_tma() const { return kernel == Kernel::kWgmma || kernel == Kernel::kWgmmaSplit; }
-  constexpr bool takes_f32() const { return kernel == Kernel::kWgmmaSplit || kernel == Kernel::kFma; }
+  constexpr bool splits() const { return kernel == Kernel::kWgmmaSplit || kernel == Kernel::kMmaSplit; }
+  constexpr bool takes_f32() const { return splits() || kernel == Kernel::kFma; }
   // The largest mma tile has no registers left for realigning what it loads.
   constexpr bool needs_alignment() const { return uses_tma() || (kernel == Kernel::kMma && tile.m > 64); }
-  // How many of its blocks a multiprocessor works on at once.
-  constexpr int resident_blocks() const { return uses_tma() ? 1 : (tile.area() > 1024 ? 2 : 3); }
+  // How many of its blocks a multiprocessor has registers for.
+  constexpr int resident_blocks() const {
+    if (uses_tma()) return kernel == Kernel::kWgmma && tile.area() <= 8192 ? 2 : 1;
+    return tile.area() > 1024 ? 2 : 3;
+  }
   // How much of K one step of the main loop covers.
-  constexpr int depth() const { return kernel == Kernel::kFma ? 32 : 64; }
+  constexpr int depth() const { return takes_f32() && !uses_tma() ? 32 : 64; }
 
   // A wgmma kernel's shared memory: barriers, 4 KiB for each consumer warp to stage its output, then the stages.
   constexpr int stage_bytes() const { return (tile.m + tile.n) * depth() * 2; }
   constexpr int shared_bytes(int stages) const { return 1024 + tile.m / 16 * 4096 + stages * stage_bytes(); }
 };
 
-inline constexpr std::array<Member, 15> kFamily{{
+inline constexpr std::array<Member, 18> kFamily{{
     {Kernel::kWgmma, {128, 256}},
     {Kernel::kWgmma, {128, 192}},
     {Kernel::kWgmma, {128, 128}},
@@ -58,7 +63,10 @@ inline constexpr std::array<Member, 15> kFamily{{
     {Kernel::kMma, {128, 128}},
     {Kernel::kMma, {64, 64}},
     {Kernel::kMma, {16, 128}},
-    {Kernel::kFma, {64, 128}},
+    {Kernel::kMmaSplit, {64, 128}},
+    {Kernel::kMmaSplit, {32, 128}},
+    {Kernel::kMmaSplit, {64, 64}},
+    {Kernel::kFma, {128, 128}},
     {Kernel::kFma, {32, 64}},
     {Kernel::kFma, {8, 128}},
 }};

@@ -14,6 +14,9 @@ bool allows(const std::optional<T>& forced, const T& value) {
   return !forced || *forced == value;
 }
 
+// Over a shorter K, plain arithmetic rounds so seldom that the tensor cores' truncation would be the larger error.
+constexpr int kShortestSplit = 192;
+
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
   if (member.takes_f32() != shape.f32) return false;
   if (shape.size.k == 0 && member.needs_alignment()) return false;  // There is nothing to map or repack.
@@ -21,12 +24,11 @@ bool can_run(const Member& member, const Shape& shape, const DeviceProperties& d
   return !member.uses_tma() || (device.hopper && (shape.b.row_major || member.tile.n % 64 == 0));
 }
 
-// 0 if the forced number does not fit.
-int stages_of(const Member& member, const DeviceProperties& device, std::optional<int> forced) {
-  const int room = (device.shared_bytes_per_block - member.shared_bytes(0)) / member.stage_bytes();
-  const int fewest = member.kernel == Kernel::kWgmmaSplit ? kSplitParts : 2;
-  const int stages = forced.value_or(std::min(room, kMaxStages));
-  return stages >= fewest && stages <= room ? stages : 0;
+// How many stages each of a multiprocessor's blocks has room for.
+int stages_that_fit(const Member& member, const DeviceProperties& device, int blocks) {
+  constexpr int kReservedBytes = 1024;  // By the driver, for each block.
+  const int bytes = device.shared_bytes_per_multiprocessor / blocks - kReservedBytes;
+  return std::min((bytes - member.shared_bytes(0)) / member.stage_bytes(), kMaxStages);
 }
 
 // A wave that is about square reads least. Rows of different groups share nothing.
@@ -44,9 +46,10 @@ class Search {
   void try_members(const Shape& shape, bool swapped) {
     if (!allows(forced_.swapped, swapped)) return;
     for (const Member& member : kFamily) {
+      if (member.splits() && shape.size.k < kShortestSplit && !forced_.kernel) continue;
       if (allows(forced_.kernel, member.kernel) && allows(forced_.tile, member.tile) &&
           can_run(member, shape, device_)) {
-        try_clusters({.member = member, .swapped = swapped}, shape);
+        try_stages({.member = member, .swapped = swapped}, shape);
       }
     }
   }
@@ -54,16 +57,29 @@ class Search {
   const std::optional<Plan>& best() const { return best_; }
 
  private:
-  void try_clusters(Plan plan, const Shape& shape) {
-    const bool tma = plan.member.uses_tma();
-    plan.stages = tma ? stages_of(plan.member, device_, forced_.stages) : 0;
-    if (tma ? plan.stages == 0 : forced_.stages.has_value()) return;
+  // One block with a deep pipeline, or two with shallow ones that hide each other's pauses.
+  void try_stages(Plan plan, const Shape& shape) {
+    const Member& member = plan.member;
+    if (!member.uses_tma()) {
+      if (!forced_.stages) try_clusters(plan, shape, member.resident_blocks());
+      return;
+    }
+    for (int blocks = member.resident_blocks(); blocks >= 1; --blocks) {
+      const int room = stages_that_fit(member, device_, blocks);
+      plan.stages = forced_.stages.value_or(room);
+      if (plan.stages > room || plan.stages < (member.kernel == Kernel::kWgmmaSplit ? kSplitParts : 2)) continue;
+      try_clusters(plan, shape, blocks);
+      if (forced_.stages) return;
+    }
+  }
+
+  void try_clusters(Plan plan, const Shape& shape, int blocks) {
     for (const TileShape& cluster : kClusters) {
       // How many clusters of four fit differs from card to card, so they are only run on request.
       const bool wanted = forced_.cluster ? *forced_.cluster == cluster : cluster.area() <= 2;
-      if (!wanted || (!tma && cluster.area() > 1)) continue;
+      if (!wanted || (!plan.member.uses_tma() && cluster.area() > 1)) continue;
       plan.cluster = cluster;
-      plan.wave = std::max(device_.multiprocessors * plan.member.resident_blocks() / cluster.area(), 1);
+      plan.wave = std::max(device_.multiprocessors * blocks / cluster.area(), 1);
       plan.band_shift = forced_.band_shift.value_or(band_shift_of(plan, shape));
       try_slices(plan, shape);
     }

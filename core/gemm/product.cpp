@@ -27,18 +27,22 @@ Operand place_copy(const Plan& plan, Operand operand, int k, ScratchCursor& scra
   return operand;
 }
 
-Tensor tensor_of(const Operand& operand, int k) {
+// A sector that is only partly written has to be read first, so a copy includes its padding.
+Tensor tensor_of(const Operand& operand, int k, bool padded) {
   const Matrix& matrix = operand.matrix;
+  const bool k_major = operand.layout.row_major;
   return Tensor::required("operand", {.address = reinterpret_cast<uint64_t>(matrix.data),
                                       .dtype = static_cast<gpuprim_dtype>(matrix.dtype),
                                       .rank = 3,
                                       .flags = GPUPRIM_TENSOR_STRIDED,
-                                      .shape = {operand.count, operand.rows, k},
+                                      .shape = {operand.count, padded && !k_major ? matrix.column_stride : operand.rows,
+                                                padded && k_major ? matrix.row_stride : k},
                                       .strides = {matrix.batch_stride, matrix.row_stride, matrix.column_stride}});
 }
 
 void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
   if (plan.member.kernel == Kernel::kMma) launch_mma(queue, plan, job);
+  if (plan.member.kernel == Kernel::kMmaSplit) launch_mma_split(queue, plan, job);
   if (plan.member.kernel == Kernel::kFma) launch_fma(queue, plan, job);
 #if GPUPRIM_HAS_SM90A
   if (plan.member.uses_tma()) launch_wgmma(queue, plan, job);
@@ -92,6 +96,19 @@ Product::Pass Product::lay_out(const Plan& plan, ScratchCursor& scratch) const {
   return {plan, job};
 }
 
+void Product::repack(GpuQueue& queue) const {
+  const auto& [plan, job] = main_;
+  const auto given = [k = job.k](const Operand& operand) { return tensor_of(operand, k, false); };
+  const auto copy = [k = job.k](const Operand& operand) { return tensor_of(operand, k, true); };
+  if (plan.copies(shape_.a) && plan.copies(shape_.b)) {
+    tile_copy::copy_both_on_gpu(queue, given(given_a_), copy(job.a), given(given_b_), copy(job.b));
+  } else if (plan.copies(shape_.a)) {
+    tile_copy::copy_on_gpu(queue, given(given_a_), copy(job.a));
+  } else if (plan.copies(shape_.b)) {
+    tile_copy::copy_on_gpu(queue, given(given_b_), copy(job.b));
+  }
+}
+
 void Product::launch(GpuQueue& queue, const FaultSource& source) const {
   const auto& [plan, job] = main_;
   if (shape_.rows_on_device) {
@@ -101,8 +118,7 @@ void Product::launch(GpuQueue& queue, const FaultSource& source) const {
   if (fallback_) {
     launch_split(queue, fallback_->job, job, splittable_);
   } else {
-    if (plan.copies(shape_.a)) tile_copy::copy_on_gpu(queue, tensor_of(given_a_, job.k), tensor_of(job.a, job.k));
-    if (plan.copies(shape_.b)) tile_copy::copy_on_gpu(queue, tensor_of(given_b_, job.k), tensor_of(job.b, job.k));
+    repack(queue);
   }
   multiply(queue, plan, job);
   if (fallback_) multiply(queue, fallback_->plan, fallback_->job);

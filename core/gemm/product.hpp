@@ -42,6 +42,7 @@ class Product {
   };
 
   Pass lay_out(const Plan& plan, ScratchCursor& scratch) const;
+  void repack(GpuQueue& queue) const;
 
   Problem problem_;  // Swapped, if the plan says so.
   Shape shape_;

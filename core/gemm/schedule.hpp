@@ -14,6 +14,7 @@ struct RowBand {
   int row;
   int row_end;
   int group;
+  bool is_whole_group;
 };
 
 struct RowTable {
@@ -30,7 +31,8 @@ struct Work {
   int column_end;
   int first_step;
   int steps;
-  int slot;  // Of its partial sums, or -1 if it covers all of K.
+  int slot;           // Of its partial sums, or -1 if it covers all of K.
+  bool has_all_rows;  // So no other work reads its part of B.
 };
 
 // Whole tiles come first. The tiles of the last wave, which would leave multiprocessors idle, are each cut into slices
@@ -50,6 +52,7 @@ struct Schedule {
   const bool* splittable = nullptr;  // For f32: if given, the work is only done when it equals `run_if`.
   bool run_if = true;
 
+  constexpr bool known_on_host() const { return table.count == nullptr && splittable == nullptr; }
   constexpr int tiles() const { return batch * row_tiles * column_tiles; }
   constexpr int sliced_tiles() const { return std::max(tiles() - whole_tiles, 0); }
   constexpr int pieces() const { return tiles() + sliced_tiles() * (slices - 1); }
@@ -94,10 +97,13 @@ struct Schedule {
     work.column = (band % 2 == 0 ? across : column_tiles - 1 - across) * tile.n;
     work.column_end = std::min(work.column + tile.n, n);
     if (table.count == nullptr) {
+      work.has_all_rows = row_tiles == 1;
       work.row = down * tile.m;
       work.row_end = std::min(work.row + tile.m, m);
     } else {
-      const RowBand rows = table.bands[down];
+      // Large groups are bound by arithmetic and small ones by memory; from both ends, sorted groups mix too.
+      const RowBand rows = table.bands[down % 2 == 0 ? down / 2 : row_tiles - 1 - down / 2];
+      work.has_all_rows = rows.is_whole_group;
       work.row = rows.row;
       work.row_end = rows.row_end;
       work.b_index += rows.group;

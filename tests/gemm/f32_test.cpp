@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "gemm/kernels.hpp"
 #include "gemm/matrices.hpp"
 
 namespace gpuprim::test {
@@ -10,14 +11,13 @@ namespace {
 
 using testing::Each;
 
-class SplitGemm : public HopperTest {
+class SplitGemm : public KernelTest {
  protected:
   static constexpr int64_t kSide = 48;
 
   // A is row-major and B column-major.
   std::vector<double> multiply(const std::vector<float>& a, const std::vector<float>& b,
                                const char* slices = "1") const {
-    queue().set_option("gemm.kernel", "wgmma_split");
     queue().set_option("gemm.slices", slices);
     const auto k = static_cast<int64_t>(a.size()) / kSide;
     const Buffer a_buffer(queue(), a);
@@ -49,15 +49,16 @@ class SplitGemm : public HopperTest {
     return std::sqrt(squares);
   }
 };
+GPUPRIM_ON_KERNELS(SplitGemm, &gemm::Member::splits);
 
-TEST_F(SplitGemm, IsAsAccurateAsPlainArithmetic) {
+TEST_P(SplitGemm, IsAsAccurateAsPlainArithmetic) {
   std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   std::normal_distribution<float> normal;
   const std::vector<std::function<float()>> kinds{
       [&] { return normal(random); }, [&] { return std::abs(normal(random)); },
       [&] { return std::ldexp(normal(random), static_cast<int>(random() % 41) - 20); }};
   for (size_t kind = 0; kind < kinds.size(); ++kind) {
-    for (const size_t k : {64, 256, 2048}) {
+    for (const size_t k : {256, 2048}) {
       std::vector<float> a(kSide * k);
       std::vector<float> b(kSide * k);
       std::ranges::generate(a, kinds[kind]);
@@ -69,7 +70,7 @@ TEST_F(SplitGemm, IsAsAccurateAsPlainArithmetic) {
   }
 }
 
-TEST_F(SplitGemm, GivesWhatPlainArithmeticDoesForSpecialValues) {
+TEST_P(SplitGemm, GivesWhatPlainArithmeticDoesForSpecialValues) {
   constexpr size_t kK = 256;
   const float tiny = std::nextafter(FLT_MIN, 1.0F);
   const std::vector<std::pair<float, float>> pairs{

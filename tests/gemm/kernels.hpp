@@ -29,9 +29,20 @@ class KernelTest : public QueueTest, public testing::WithParamInterface<size_t> 
   }
 };
 
-#define GPUPRIM_ON_EVERY_KERNEL(suite)                                                                      \
-  INSTANTIATE_TEST_SUITE_P(, suite, testing::Range<size_t>(0, gemm::kFamily.size()), [](const auto& info) { \
-    return name_of(gemm::kFamily.at(info.param).kernel) + "_" + name_of(gemm::kFamily.at(info.param).tile); \
-  })
+template <class Predicate>
+std::vector<size_t> kernels_where(Predicate wanted) {
+  std::vector<size_t> indices;
+  for (size_t i = 0; i < gemm::kFamily.size(); ++i) {
+    if (std::invoke(wanted, gemm::kFamily.at(i))) indices.push_back(i);
+  }
+  return indices;
+}
+
+inline std::string kernel_name(const testing::TestParamInfo<size_t>& info) {
+  return name_of(gemm::kFamily.at(info.param).kernel) + "_" + name_of(gemm::kFamily.at(info.param).tile);
+}
+
+#define GPUPRIM_ON_KERNELS(suite, wanted) \
+  INSTANTIATE_TEST_SUITE_P(, suite, testing::ValuesIn(kernels_where(wanted)), kernel_name)
 
 }  // namespace gpuprim::test

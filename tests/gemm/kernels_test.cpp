@@ -17,7 +17,7 @@ class GemmKernel : public KernelTest {
  protected:
   static gpuprim_dtype input() { return member().takes_f32() ? kF32 : kBf16; }
 };
-GPUPRIM_ON_EVERY_KERNEL(GemmKernel);
+GPUPRIM_ON_KERNELS(GemmKernel, [](const gemm::Member&) { return true; });
 
 TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
   std::mt19937 random(GetParam());
@@ -137,6 +137,7 @@ TEST_F(PlannedGemm, WorksInSlabsWhenScratchIsShort) {
   for (int round = 0; round < (small_run() ? 6 : 30); ++round) {
     const bool f32 = has_hopper() && round % 3 == 0;
     queue().set_option("gemm.tile", "128x128");
+    queue().set_option("gemm.kernel", f32 ? "wgmma_split" : "auto");
     queue().set_option("gemm.scratch_kib", round % 2 == 0 ? "1" : "64");
     Product product = random_product(random, f32, 200, 200, 400);
     product.a.offset = 1;

@@ -66,6 +66,14 @@ TEST(GemmPlan, RepacksOnlyWhatIsMisalignedAndOnlyWhereThatPays) {
   EXPECT_FALSE(make_plan(shape, {}, {}).copies(shape.b));
 }
 
+TEST(GemmPlan, KeepsAShortKOffTheTensorCores) {
+  Shape shape = shape_of(4000, 4000, 128);
+  shape.f32 = true;
+  EXPECT_EQ(make_plan(shape, {}, {}).member.kernel, Kernel::kFma);
+  shape.size.k = 256;
+  EXPECT_TRUE(make_plan(shape, {}, {}).member.splits());
+}
+
 TEST(GemmPlan, UsesNothingOfHopperOnOtherCards) {
   const Plan plan = make_plan(shape_of(4000, 4000, 4000), {.hopper = false}, {});
   EXPECT_EQ(plan.member.kernel, Kernel::kMma);

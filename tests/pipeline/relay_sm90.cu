@@ -95,6 +95,7 @@ void launch(const Relay& job, cudaStream_t stream) {
   };
   const auto source = tensor(job.source, job.source_columns, job.source_rows, kRelayGrid);
   const auto sums = tensor(job.sums, uint64_t{relay_columns(Pattern)} * job.steps, kRelayRows, kRelayBlocks);
+  must(cudaSetDevice(0));
   Maps<Pattern> maps{};
   if (maps.by_row.encode(source, kRelayRows / kCluster.x) != CUDA_SUCCESS ||
       maps.by_column.encode(source, kRelayRows / kCluster.y) != CUDA_SUCCESS ||

@@ -1,9 +1,8 @@
 // What the kernels without TMA share: blocks of 256 threads that all load and all multiply.
 #pragma once
 
-#include <gpuprim/dependent_launch.cuh>
-
 #include "gemm/kernels/epilogue.cuh"
+#include "gemm/kernels/pieces.cuh"
 
 namespace gpuprim::gemm {
 
@@ -14,16 +13,18 @@ template <class Multiplier>
 __global__ __launch_bounds__(kBlockThreads,
                              Multiplier::kMember.resident_blocks()) void block_gemm(const __grid_constant__ Job job) {
   extern __shared__ __align__(16) float sums[];
-  wait_for_previous_kernel();
-  allow_next_kernel();
-  const Schedule schedule = job.schedule.resolve();
-  for (int piece = static_cast<int>(blockIdx.x); piece < schedule.pieces(); piece += static_cast<int>(gridDim.x)) {
-    const Work work = schedule.work(piece);
+  Pieces pieces(job.schedule, blockIdx.x, gridDim.x);
+  pieces.prepare();
+  __shared__ Work work;  // The large tiles have no registers for it.
+  pieces.for_each([&](const Work& placed) {
+    if (threadIdx.x == 0) work = placed;
+    __syncthreads();
     Multiplier::sum_tile(job, work, sums);
     __syncthreads();
     store_sums<Multiplier::kMember.tile>(job, work, sums);
+    pieces.look_ahead();
     __syncthreads();
-  }
+  });
 }
 
 template <Kernel Kind, template <Member> class Multiplier>
@@ -67,8 +68,10 @@ struct OperandLines {
   __device__ int line_length() const { return k_major ? depth : rows; }
   __device__ const T* at(int line, int element) const { return corner + line * line_stride + element * element_stride; }
 
+  __device__ int64_t step_stride(int step_depth) const { return step_depth * (k_major ? element_stride : line_stride); }
+
   __device__ void advance(int step_depth) {
-    corner += step_depth * (k_major ? element_stride : line_stride);
+    corner += step_stride(step_depth);
     depth -= step_depth;
   }
 };

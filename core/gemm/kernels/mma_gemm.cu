@@ -1,7 +1,6 @@
 // The portable tensor-core kernel. Its small tiles also read misaligned operands in place, which on Hopper beats
 // repacking when reading the large operand is the whole cost.
-#include "gemm/kernels/block_gemm.cuh"
-#include "gemm/kernels/fragments.cuh"
+#include "gemm/kernels/mma.cuh"
 
 namespace gpuprim::gemm {
 namespace {
@@ -44,22 +43,27 @@ class OperandStage {
   // Starts a step's loads; finish() completes what needs the registers, after the caller has done other work.
   __device__ void start(uint16_t* stage) {
     const int valid = valid_elements();
+    // Registers hold only one step, too little to keep memory busy.
+    const bool looks_ahead = threadIdx.x % 2 == 0 && lines_.depth >= (kStepsAhead + 1) * kDepth;
     for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
       if (aligned_) {
         const bool reads = exists && valid > 0;
         copy_async<16>(to, reads ? from : lines_.corner, reads ? 2 * valid : 0);
       } else if (exists && is_whole()) {
         loose_[i].load(from);
+        if (looks_ahead)
+          asm volatile("prefetch.global.L2 [%0];" ::"l"(from + kStepsAhead * lines_.step_stride(kDepth)));
       }
     });
   }
 
   __device__ void finish(uint16_t* stage) {
-    if (!aligned_) {
+    if (!aligned_ && is_whole()) {
       for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
-        *reinterpret_cast<uint4*>(to) = exists && is_whole() ? loose_[i].joined(from) : uint4{};
-        if (exists && !is_whole()) copy_one_by_one(to, from);
+        *reinterpret_cast<uint4*>(to) = exists ? loose_[i].joined(from) : uint4{};
       });
+    } else if (!aligned_) {
+      copy_elements(stage);
     }
     lines_.advance(kDepth);
   }
@@ -77,6 +81,7 @@ class OperandStage {
   }
 
  private:
+  static constexpr int kStepsAhead = 2;
   static constexpr int kVectors = Rows * kDepth / kVector;
   static constexpr int kEach = ceil_div(kVectors, kBlockThreads);
 
@@ -86,11 +91,19 @@ class OperandStage {
   __device__ int valid_elements() const { return std::min(lines_.line_length() - first_element(), +kVector); }
   __device__ bool is_whole() const { return valid_elements() == kVector && lines_.element_stride == 1; }
 
-  __device__ void copy_one_by_one(uint16_t* to, const uint16_t* from) const {
+  // At an edge, or where the elements are not adjacent. All loads are issued before the first store.
+  __device__ void copy_elements(uint16_t* stage) const {
+    uint16_t elements[kEach][kVector]{};
+    for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t*) {
 #pragma unroll
-    for (int i = 0; i < kVector; ++i) {
-      if (i < valid_elements()) to[i] = from[i * lines_.element_stride];
-    }
+      for (int j = 0; j < kVector; ++j, from += lines_.element_stride) {
+        if (exists && j < valid_elements()) elements[i][j] = *from;
+      }
+    });
+    for_each_vector(stage, [&](int i, bool, const uint16_t*, uint16_t* to) {
+      const auto pair = [&](int j) { return __byte_perm(elements[i][j], elements[i][j + 1], 0x5410); };
+      *reinterpret_cast<uint4*>(to) = {pair(0), pair(2), pair(4), pair(6)};
+    });
   }
 
   template <class Body>
@@ -114,53 +127,29 @@ class OperandStage {
   LooseVector loose_[kEach];
 };
 
-#define GPUPRIM_MMA(type)                                                             \
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type                 \
-               ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-               : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])           \
-               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[half]), "r"(b[half + 2]))
-
-// 16 x 8 sums, from one half of B's fragment.
-template <bool F16>
-__device__ void mma(float (&sums)[4], const Fragment& a, const Fragment& b, int half) {
-  if constexpr (F16) {
-    GPUPRIM_MMA("f16");
-  } else {
-    GPUPRIM_MMA("bf16");
-  }
-}
-
 template <Member Of>
 struct MmaMultiplier {
   static constexpr Member kMember = Of;
-  static constexpr int kWarpsDown = Of.tile.m > 16 ? 2 : 1;
-  static constexpr int kWarpsAcross = kBlockThreads / 32 / kWarpsDown;
-  static constexpr int kDown = Of.tile.m / kWarpsDown / 16;  // Fragments for each warp.
-  static constexpr int kAcross = Of.tile.n / kWarpsAcross / 16;
-  static constexpr int kPitch = Of.tile.n + kSumPadding;
-
+  using Grid = WarpGrid<Of.tile>;
   using A = OperandStage<Of.tile.m, Of.needs_alignment()>;
   using B = OperandStage<Of.tile.n, Of.needs_alignment()>;
-  using Sums = float[kDown][2 * kAcross][4];
+  using Sums = typename Grid::Sums;
   static constexpr int kStageElements = A::kElements + B::kElements;
-  static constexpr size_t kSharedBytes = std::max(2 * 2 * kStageElements, 4 * Of.tile.m * kPitch);
-
-  __device__ static int warp_row() { return static_cast<int>(threadIdx.x / 32 / kWarpsAcross * kDown * 16); }
-  __device__ static int warp_column() { return static_cast<int>(threadIdx.x / 32 % kWarpsAcross * kAcross * 16); }
+  static constexpr size_t kSharedBytes = std::max(2 * 2 * kStageElements, 4 * Of.tile.m * Grid::kPitch);
 
   template <bool F16>
   __device__ static void multiply(Sums& sums, const A& a, const B& b, const uint16_t* stage) {
 #pragma unroll 2
     for (int k = 0; k < kDepth; k += 16) {
-      Fragment columns[kAcross];
+      Fragment columns[Grid::kAcross];
 #pragma unroll
-      for (int j = 0; j < kAcross; ++j) b.read(columns[j], stage + A::kElements, warp_column() + 16 * j, k);
+      for (int j = 0; j < Grid::kAcross; ++j) b.read(columns[j], stage + A::kElements, Grid::column() + 16 * j, k);
 #pragma unroll
-      for (int i = 0; i < kDown; ++i) {
+      for (int i = 0; i < Grid::kDown; ++i) {
         Fragment rows;
-        a.read(rows, stage, warp_row() + 16 * i, k);
+        a.read(rows, stage, Grid::row() + 16 * i, k);
 #pragma unroll
-        for (int j = 0; j < 2 * kAcross; ++j) mma<F16>(sums[i][j], rows, columns[j / 2], j % 2);
+        for (int j = 0; j < 2 * Grid::kAcross; ++j) mma<F16>(sums[i][j], rows, columns[j / 2], j % 2);
       }
     }
   }
@@ -189,13 +178,7 @@ struct MmaMultiplier {
       }
       __syncthreads();
     }
-#pragma unroll
-    for (int i = 0; i < kDown; ++i) {
-#pragma unroll
-      for (int j = 0; j < 2 * kAcross; ++j) {
-        spread_fragment<kPitch>(shared + (warp_row() + 16 * i) * kPitch + warp_column() + 8 * j, sums[i][j]);
-      }
-    }
+    Grid::spread(sums, shared);
   }
 };
 

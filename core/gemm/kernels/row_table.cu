@@ -47,7 +47,8 @@ __global__ __launch_bounds__(kThreads) void list_row_bands(RowGroups rows, int64
       int group = 0;  // The last that starts at or before this band.
       for (int half = kThreads / 2; half > 0; half /= 2) group += bands_before[group + half] <= band ? half : 0;
       const int row = starts[group] + (band - bands_before[group]) * height;
-      table.bands[count + band] = {row, std::min(row + height, starts[group + 1]), first_group + group};
+      table.bands[count + band] = {row, std::min(row + height, starts[group + 1]), first_group + group,
+                                   starts[group + 1] - starts[group] <= height};
     }
     count += bands;
     __syncthreads();

@@ -1,8 +1,8 @@
 // Splits both f32 operands into three bf16 parts each, and notices values for which that will not do.
 #include <gpuprim/dependent_launch.cuh>
 
-#include "gemm/kernels/fragments.cuh"
 #include "gemm/kernels/launch.hpp"
+#include "gemm/kernels/parts.cuh"
 
 namespace gpuprim::gemm {
 namespace {
@@ -68,22 +68,17 @@ __device__ bool split_vector(const Lines& operand, unsigned vector, Range lines,
   bool exact = true;
 #pragma unroll
   for (const float value : values) exact &= fabsf(value) < kLargest;
+  Fragment parts[kSplitParts];
 #pragma unroll
-  for (int part = 0; part < kSplitParts; ++part) {
-    Fragment pairs;
-#pragma unroll
-    for (int i = 0; i < kVector / 2; ++i) {
-      pairs[i] = pack_pair<Dtype::kBf16>(values[2 * i], values[2 * i + 1]);
-      const float2 rounded = unpack_pair(Dtype::kBf16, pairs[i]);
-      values[2 * i] -= rounded.x;
-      values[2 * i + 1] -= rounded.y;
-    }
-    auto* to =
-        static_cast<uint16_t*>(operand.parts.data) + operand.parts.offset(matrix * kSplitParts + part, line, element);
-    *reinterpret_cast<uint4*>(to) = {pairs[0], pairs[1], pairs[2], pairs[3]};
+  for (int i = 0; i < kVector / 2; ++i) {
+    exact &= split_pair(values[2 * i], values[2 * i + 1], parts[0][i], parts[1][i], parts[2][i]) == 0;
   }
+  auto* to = static_cast<uint16_t*>(operand.parts.data) + operand.parts.offset(matrix * kSplitParts, line, element);
 #pragma unroll
-  for (const float rest : values) exact &= rest == 0;
+  for (const Fragment& part : parts) {
+    *reinterpret_cast<uint4*>(to) = {part[0], part[1], part[2], part[3]};
+    to += operand.parts.batch_stride;
+  }
   return exact;
 }
 

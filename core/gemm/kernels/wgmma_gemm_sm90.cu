@@ -1,7 +1,8 @@
 // The Hopper kernel: persistent blocks in which one thread loads by TMA and one or two warpgroups multiply.
-#include <gpuprim/dependent_launch.cuh>
 #include <gpuprim/tile_loader.cuh>
 
+#include "gemm/kernels/parts.cuh"
+#include "gemm/kernels/pieces.cuh"
 #include "gemm/kernels/wgmma.cuh"
 #include "gemm/kernels/wgmma_store.cuh"
 #include "runtime/error.hpp"
@@ -22,7 +23,7 @@ struct Config {
   // Wide tiles need the registers of a whole producer warpgroup. The others leave room for the next kernel's blocks.
   static constexpr bool kTradesRegisters = kTile.n > 128;
   static constexpr int kThreads = 32 * kConsumerWarps + (kTradesRegisters ? 128 : 32);
-  static constexpr int kResident = kTile.area() <= 8192 && !kSplit ? 2 : 1;
+  static constexpr int kResident = Of.resident_blocks();
 
   using PanelA = Panel<64>;
   using PanelB = Panel<std::min(kTile.n, 64)>;
@@ -59,59 +60,46 @@ struct PanelLoader {
 
   template <unsigned Rows, unsigned Count>
   __device__ void load(Panel<Rows> (&panels)[Count], const TileMap<Panel<Rows>, 3>& map, int row, int step, int matrix,
-                       const PipelineSlot& slot) const {
+                       const PipelineSlot& slot, Reuse reuse) const {
 #pragma unroll
     for (unsigned i = 0; i < Count; ++i, row += Rows) {
       const int32_t origin[] = {k_major ? step * 64 : row, k_major ? row : step * 64, matrix};
       if (sharers == 1) {
-        load_tile(panels[i], map, origin, slot);
+        load_tile(panels[i], map, origin, slot, reuse);
       } else if ((i + step) % 2 == turn) {
-        multicast_tile(panels[i], map, origin, slot, mask);
+        multicast_tile(panels[i], map, origin, slot, mask, 0, reuse);
       }
     }
   }
 };
 
-// A block's share of the schedule.
-class Pieces {
- public:
-  __device__ explicit Pieces(const Place& place)
-      : next_(static_cast<int>(blockIdx.x >> (place.extent.x - 1))),
-        stride_(static_cast<int>(gridDim.x >> (place.extent.x - 1))) {}
-
-  template <class Body>
-  __device__ void for_each(const Schedule& planned, Body body) {
-    wait_for_previous_kernel();
-    allow_next_kernel();
-    const Schedule schedule = planned.resolve();
-    for (; next_ < schedule.pieces(); next_ += stride_) body(schedule.work(next_));
-  }
-
- private:
-  int next_;
-  int stride_;
-};
-
 template <class C>
-__device__ void produce(const typename C::Parameters& parameters, typename C::Stage* stages, Ring& ring) {
+__device__ void produce(const typename C::Parameters& parameters, typename C::Stage* stages, Ring& ring,
+                        Pieces& pieces) {
   const Job& job = parameters.job;
   const Place place;
   const PanelLoader a{job.a.layout.row_major, place.extent.y, place.index.y, place.column_mask()};
   const PanelLoader b{job.b.layout.row_major, place.extent.x, place.index.x, place.row_mask()};
-  Pieces(place).for_each(job.schedule, [&](const Work& work) {
+  const auto reuse = [&](const Operand& operand, bool only_reader) {
+    return only_reader && operand.count >= job.schedule.batch ? Reuse::kNone : Reuse::kLikely;
+  };
+  pieces.for_each([&](const Work& work) {
     const int row = work.row + static_cast<int>(place.index.x) * C::kTile.m;
     const int column = work.column + static_cast<int>(place.index.y) * C::kTile.n;
     const int a_matrix = job.a.count > 1 ? work.batch * C::kParts : 0;
     const int b_matrix = job.b.count > 1 ? work.b_index * C::kParts : 0;
+    const Reuse a_reuse = reuse(job.a, job.schedule.column_tiles == 1);
+    const Reuse b_reuse = reuse(job.b, work.has_all_rows);
 #pragma unroll 1
     for (int step = work.first_step; step < work.first_step + work.steps; ++step) {
 #pragma unroll 1
       for (int part = 0; part < C::kParts; ++part) {
         const PipelineSlot slot = ring.acquire(parameters.stage_bytes);
-        b.load(stages[slot.stage].b, parameters.b, column, step, b_matrix + part, slot);
-        a.load(stages[slot.stage].a, parameters.a, row, step, a_matrix + part, slot);
+        b.load(stages[slot.stage].b, parameters.b, column, step, b_matrix + part, slot, b_reuse);
+        a.load(stages[slot.stage].a, parameters.a, row, step, a_matrix + part, slot, a_reuse);
       }
     }
+    pieces.look_ahead();
   });
   if (place.blocks() > 1) ring.tail();
 }
@@ -142,8 +130,10 @@ struct Consumer {
 
   const Job& job;
   Ring& ring;
+  Pieces& pieces;
   typename C::Store store;
   unsigned warpgroup;
+  int first_row;  // Of the warpgroup, within its cluster's tile.
   uint32_t first_a;
   uint32_t first_b;
 
@@ -151,6 +141,11 @@ struct Consumer {
   __device__ void multiply(Sums& sums, unsigned a_stage, unsigned b_stage, bool accumulate) const {
     constexpr unsigned kNextStage = sizeof(typename C::Stage) / 16;
     multiply_panels<F>(sums, first_a + a_stage * kNextStage, first_b + b_stage * kNextStage, accumulate);
+  }
+
+  __device__ void meanwhile(const Work& work) {
+    store.meanwhile(work);
+    pieces.look_ahead();
   }
 
   // Keeps one step in flight while it waits for the one before.
@@ -174,34 +169,39 @@ struct Consumer {
     do {
       const int end = step == 0 ? pause : work.steps;
       with_form<C>(job, [&]<Form F>() { run_steps<F>(sums, step, end); });
-      if (step == pause) store.meanwhile(work);
+      if (step == pause) meanwhile(work);
     } while (step < work.steps);
     wait_for_products<0>();
     pin(sums);
     ring.release_unfenced();
   }
 
-  // The six largest products of the parts, smallest first. Tensor cores truncate what they accumulate, so each step
-  // starts afresh and is added here. The warpgroups take turns, so that one adds while the other multiplies.
+  // For a warpgroup with no rows in this tile. The power that it saves goes to the others.
+  __device__ void sit_out(const Work& work) {
+    pieces.look_ahead();
+#pragma unroll 1
+    for (int step = 0; step < work.steps; ++step) {
+      ring.wait();
+      ring.release_unfenced();
+    }
+  }
+
+  // Tensor cores truncate what they accumulate, so each step starts afresh and is added here. The warpgroups take
+  // turns, so that one adds while the other multiplies.
   template <Form F>
   __device__ void sum_split_tile(Sums& sums, const Work& work) {
 #pragma unroll
     for (float& sum : sums) sum = 0;
 #pragma unroll 1
     for (int step = 0; step < work.steps; ++step) {
-      const unsigned high = ring.wait();
-      const unsigned middle = ring.wait();
-      const unsigned low = ring.wait();
+      const unsigned parts[] = {ring.wait(), ring.wait(), ring.wait()};
       Sums products;
       wait_for_turn();
       begin_products();
-      multiply<F>(products, high, low, false);
-      multiply<F>(products, low, high, true);
-      multiply<F>(products, middle, middle, true);
-      multiply<F>(products, high, middle, true);
-      multiply<F>(products, middle, high, true);
-      pass_turn();
-      multiply<F>(products, high, high, true);
+      for_each_part_product([&](int a_part, int b_part) {
+        if (a_part + b_part == 0) pass_turn();
+        multiply<F>(products, parts[a_part], parts[b_part], b_part < 2);
+      });
       commit_products();
       wait_for_products<0>();
       pin(products);
@@ -216,10 +216,11 @@ struct Consumer {
 
   __device__ void run() {
     if (C::kSplit && warpgroup == 1) pass_turn();
-    Pieces(Place{}).for_each(job.schedule, [&](const Work& work) {
+    pieces.for_each([&](const Work& work) {
+      if (!C::kSplit && work.row + first_row >= work.row_end) return sit_out(work);
       Sums sums;
       if constexpr (C::kSplit) {
-        store.meanwhile(work);
+        meanwhile(work);
         with_form<C>(job, [&]<Form F>() { sum_split_tile<F>(sums, work); });
       } else {
         sum_tile(sums, work);
@@ -243,23 +244,28 @@ __global__ __launch_bounds__(C::kThreads,
     prefetch_map(parameters.b);
     if (parameters.job.aligned_output) prefetch_map(parameters.d);
   }
+  const Place place;
+  Pieces pieces(parameters.job.schedule, blockIdx.x >> (place.extent.x - 1), gridDim.x >> (place.extent.x - 1));
+  if (!consumes) pieces.prepare();  // While a consumer sets up the barriers.
   Ring ring(shared.barriers, consumes ? PipelineRole::kConsumer : PipelineRole::kProducer, C::kConsumerWarps,
             parameters.stages);
   if (consumes) {
     if constexpr (C::kTradesRegisters) take_registers<232>();
-    const Place place;
+    pieces.prepare();
     const auto row = static_cast<int>(place.index.x * C::kTile.m + warp * kPatchRows);
     const auto column = static_cast<int>(place.index.y * C::kTile.n);
     Consumer<C>{parameters.job,
                 ring,
+                pieces,
                 {parameters.job, parameters.d, shared.staging[warp], row, column},
                 warp / 4,
+                row / 64 * 64,
                 descriptor_of(shared.stages[0].a[warp / 4]),
                 descriptor_of(shared.stages[0].b[0])}
         .run();
   } else {
     if constexpr (C::kTradesRegisters) give_up_registers<40>();
-    if (warp == C::kConsumerWarps && cuda::ptx::elect_sync(~0U)) produce<C>(parameters, shared.stages, ring);
+    if (warp == C::kConsumerWarps && cuda::ptx::elect_sync(~0U)) produce<C>(parameters, shared.stages, ring, pieces);
   }
 }
 

@@ -1,0 +1,46 @@
+// A block's share of the schedule. Placing a piece takes as long as a trip to memory, so it is done ahead of time.
+#pragma once
+
+#include <gpuprim/dependent_launch.cuh>
+
+#include "gemm/schedule.hpp"
+
+namespace gpuprim::gemm {
+
+class Pieces {
+ public:
+  __device__ Pieces(const Schedule& schedule, unsigned first, unsigned stride)
+      : schedule_(schedule), next_(static_cast<int>(first)), stride_(static_cast<int>(stride)) {}
+
+  // Once, before for_each(). It touches no memory, so it overlaps the previous kernel.
+  __device__ void prepare() {
+    if (schedule_.known_on_host()) look_ahead();
+  }
+
+  // `body` calls look_ahead() once, when it has time to spare.
+  template <class Body>
+  __device__ void for_each(Body body) {
+    wait_for_previous_kernel();
+    allow_next_kernel();
+    if (!schedule_.known_on_host()) {
+      schedule_ = schedule_.resolve();
+      look_ahead();
+    }
+    while (has_ahead_) body(Work(ahead_));
+  }
+
+  __device__ void look_ahead() {
+    has_ahead_ = next_ < schedule_.pieces();
+    ahead_ = has_ahead_ ? schedule_.work(next_) : Work{};
+    next_ += stride_;
+  }
+
+ private:
+  Schedule schedule_;
+  int next_;
+  int stride_;
+  bool has_ahead_ = false;
+  Work ahead_{};
+};
+
+}  // namespace gpuprim::gemm
