@@ -2,6 +2,7 @@
 #include <cooperative_groups.h>
 
 #include <array>
+#include <cuda/atomic>
 
 #include "benchmarks/barrier_rounds.cuh"
 #include "kit/cuda_errors.hpp"
@@ -58,23 +59,23 @@ __global__ void __launch_bounds__(1024, 2) with_atomic_add(BarrierRounds work, v
 // The usual hand-made barrier, with the fences that it needs: block 0 waits for a flag from each, then answers each.
 template <class Kind>
 __global__ void __launch_bounds__(1024, 2) with_block_zero(BarrierRounds work, void* scratch) {
-  const auto flag = [=](unsigned block) { return static_cast<unsigned*>(scratch) + block; };
-  const auto set = [](unsigned* word, unsigned value) {
-    __nv_atomic_store_n(word, value, __NV_ATOMIC_RELEASE, __NV_THREAD_SCOPE_DEVICE);
+  const auto flag = [=](unsigned block) {
+    return cuda::atomic_ref<unsigned, cuda::thread_scope_device>(static_cast<unsigned*>(scratch)[block]);
   };
-  const auto await = [](unsigned* word, unsigned value) {
-    while (__nv_atomic_load_n(word, __NV_ATOMIC_ACQUIRE, __NV_THREAD_SCOPE_DEVICE) != value) {
+  const auto set = [&](unsigned block, unsigned value) { flag(block).store(value, cuda::memory_order_release); };
+  const auto await = [&](unsigned block, unsigned value) {
+    while (flag(block).load(cuda::memory_order_acquire) != value) {
     }
   };
   run_rounds<Kind>(work, [&](unsigned round, auto&) {
     __syncthreads();
-    if (threadIdx.x == 0) set(flag(blockIdx.x), 2 * round - 1);
+    if (threadIdx.x == 0) set(blockIdx.x, 2 * round - 1);
     if (blockIdx.x == 0) {
-      for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) await(flag(block), 2 * round - 1);
+      for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) await(block, 2 * round - 1);
       __syncthreads();
-      for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) set(flag(block), 2 * round);
+      for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) set(block, 2 * round);
     }
-    if (threadIdx.x == 0) await(flag(blockIdx.x), 2 * round);
+    if (threadIdx.x == 0) await(blockIdx.x, 2 * round);
     __syncthreads();
     return true;
   });
@@ -120,6 +121,7 @@ PeerCall prepare_atomic_add(const PeerContext& context) {
 }
 
 PeerCall prepare_block_zero(const PeerContext& context) {
+  if (work_of(context.args).threads < kWarp) return {};  // So few threads would take seconds over a large grid.
   return launch_cooperatively(context, true, []<class Kind>(Kind) -> const void* {
     if constexpr (Kind::kOp == BarrierOp::kSync) return reinterpret_cast<const void*>(with_block_zero<Kind>);
     return nullptr;

@@ -16,7 +16,7 @@ constexpr uint64_t kDefaultTimeoutMicroseconds = 30'000'000;
 const FaultSource kFaults{"a grid barrier"};
 
 const Option kGroups{"barrier.groups", "Counters that share the arrivals", {"1", "2", "4", "8", "16"}};
-const Option kReplicas{"barrier.replicas", "Copies of each counter and value", {"1", "2", "4", "8", "16"}};
+const Option kReplicas{"barrier.replicas", "Copies of each counter, and of the teams' board", {"1", "2", "4"}};
 const Option kDelay{"barrier.delay", "Cycles between arriving and the first poll", 0,
                     barrier_detail::CounterPlan::kMaxDelay};
 const Option kTeams{"barrier.teams", "Reduce in two steps, through teams of blocks", {"false", "true"}};
@@ -65,7 +65,7 @@ Barrier::Barrier(GpuQueue& queue, const gpuprim_barrier_args& args)
   check_args(args);
   queue.require_not_capturing("create a barrier");
   const auto blocks = static_cast<unsigned>(args.blocks);
-  const Plan plan = make_plan(blocks, forced_choices(queue.options()));
+  const Plan plan = make_plan(blocks, forced_choices(queue.options()), args.memory == GPUPRIM_MEMORY_PINNED);
   const Settings settings{faults_->word(kFaults), timeout_ticks(args), blocks, plan.counters, plan.board};
   state_bytes_ = plan.state_bytes;
   state_ = queue.allocate(static_cast<MemoryKind>(args.memory), state_bytes_);

@@ -21,6 +21,6 @@ struct Plan {
   size_t state_bytes;
 };
 
-Plan make_plan(unsigned blocks, const Choices& forced = {});
+Plan make_plan(unsigned blocks, const Choices& forced = {}, bool pinned = false);
 
 }  // namespace gpuprim::barrier

@@ -37,7 +37,7 @@ class Api : public GpuTest {
     return outcome;
   }
 
-  // `grid` gives the limit's shape from the number of blocks.
+  // The grid has `blocks_per_column` rows, and the one refused has `step` more columns.
   void expect_the_limit_to_run(gpuprim_barrier_launch_args args, unsigned blocks_per_column, unsigned step) const {
     const unsigned limit = max_blocks(queue(), args);
     const TestBarrier barrier(queue(), limit);

@@ -12,6 +12,7 @@ namespace {
 using namespace barrier_detail;
 
 void expect_sound(unsigned blocks, const Plan& plan) {
+  ASSERT_LT(plan.counters.bits, 1U << CounterPlan::kUsedBits);
   ASSERT_LE(plan.counters.groups(), std::min(blocks, kMaxGroups));
   for (const unsigned replicas : {plan.counters.replicas(), plan.board.replicas}) {
     ASSERT_TRUE(std::has_single_bit(replicas));
@@ -27,8 +28,18 @@ TEST(BarrierPlan, FitsTheStateForEveryNumberOfBlocks) {
   const Choices most{.groups = kMaxGroups, .replicas = kMaxReplicas, .teams = true};
   for (unsigned blocks = 1; blocks <= kMaxBlocks; ++blocks) {
     ASSERT_NO_FATAL_FAILURE(expect_sound(blocks, make_plan(blocks))) << blocks;
+    ASSERT_NO_FATAL_FAILURE(expect_sound(blocks, make_plan(blocks, {}, /*pinned=*/true))) << blocks;
     ASSERT_NO_FATAL_FAILURE(expect_sound(blocks, make_plan(blocks, most))) << blocks;
   }
+}
+
+TEST(BarrierState, KeepsTheLayoutThatKernelsAreCompiledAgainst) {
+  EXPECT_EQ(sizeof(Settings), 40);
+  EXPECT_EQ(offsetof(State, progress), 48);
+  EXPECT_EQ(offsetof(State, counters), 131'200);
+  EXPECT_EQ(offsetof(State, boards), 204'928);
+  EXPECT_EQ(sizeof(Slots), 7680);
+  EXPECT_EQ(CounterPlan::of(3, 2, 1).bits, 0x1a001);
 }
 
 TEST(BarrierPlan, SpreadsOnlyLargeGrids) {

@@ -77,8 +77,8 @@ TEST_F(Sync, GridsAndBlocksMayHaveAnyShape) {
 }
 
 TEST_F(Sync, EveryPlanIsRight) {
-  for (const char* groups : {"1", "2", "16"}) {
-    for (const char* replicas : {"1", "4", "16"}) {
+  for (const char* groups : {"1", "8", "16"}) {
+    for (const char* replicas : {"1", "2", "4"}) {
       for (const char* teams : {"false", "true"}) {
         queue().set_option("barrier.groups", groups);
         queue().set_option("barrier.replicas", replicas);
@@ -88,7 +88,7 @@ TEST_F(Sync, EveryPlanIsRight) {
       }
     }
   }
-  EXPECT_EQ(queue().plan(), "counters=16x16 delay=0 teams=3 boards=16 board_delay=0");
+  EXPECT_EQ(queue().plan(), "counters=16x4 delay=0 teams=3 boards=4 board_delay=0");
 }
 
 TEST_F(Sync, StateMayLiveInPinnedMemory) {

@@ -87,7 +87,7 @@ class BasicGridBarrier {
     Machine::block_sync();  // Even if relaxed: every thread must have read the last result before it is replaced.
     bool met = member_.role != Member::kBroken;
     if (member_.role < kWarp) {
-      met = reduce_to_mailbox<kWarp, kOrdered, Op>(Machine::first_lane(Op::encode(value)));
+      met = reduce_to_mailbox<kWarp, kOrdered, Op>(Op::encode(value));
     } else if (member_.role == Member::kAlone) {
       met = reduce_to_mailbox<1, kOrdered, Op>(Op::encode(value));
     }
@@ -102,6 +102,7 @@ class BasicGridBarrier {
     bool met = false;
     if constexpr (Op::kCounted) {
       constexpr unsigned kActs = kArrive | kWait | kAddValue | (kOrdered ? kOrderMemory : 0);
+      if constexpr (kLanes == kWarp) bits = Machine::first_lane(bits);
       met = counters_.template meet<kLanes, kActs>(member_, bits);
     } else if constexpr (sizeof(bits) == 4) {
       met = narrow_board_.template meet<kLanes, kOrdered, Op>(member_, bits);

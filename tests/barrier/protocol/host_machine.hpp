@@ -56,6 +56,7 @@ class HostMachine {
   }
   static Word& block_mailbox() { return self().shared->mailbox; }
 
+  static void warp_sync() { exchange(0); }
   static bool warp_all(bool flag) { return warp_sum(flag ? 1 : 0) == barrier_detail::kWarp; }
   template <class T>
   static T first_lane(T value) {
@@ -84,7 +85,8 @@ class HostMachine {
     if (!self().polled.insert(word).second) std::this_thread::yield();
     return read(word, std::memory_order_relaxed);
   }
-  static void load_pair(const Word* words, Word (&pair)[2]) {
+  static void load_pair_if(bool wanted, const Word* words, Word (&pair)[2]) {
+    if (!wanted) return;
     pair[0] = load(words);
     pair[1] = load(words + 1);
   }
@@ -105,10 +107,7 @@ class HostMachine {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   }
 
-  template <class T>
-  static T keep(T value) {
-    return value;
-  }
+  static unsigned keep(unsigned value) { return value; }
 
  private:
   using Lanes = std::array<Word, barrier_detail::kWarp>;

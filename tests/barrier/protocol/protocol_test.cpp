@@ -7,10 +7,9 @@
 #include "barrier/plan.hpp"
 #include "barrier/protocol/host_machine.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming): ThreadSanitizer looks for these names.
+// NOLINTBEGIN(readability-identifier-naming): these names are ThreadSanitizer's.
 extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
-// Blocks that time out together all write the fault word, with the plain store that a GPU makes atomic.
-extern "C" const char* __tsan_default_suppressions() { return "race:gpuprim::FaultWord::raise"; }
+extern "C" void AnnotateBenignRaceSized(const char* file, int line, const void* address, size_t bytes, const char* why);
 // NOLINTEND(readability-identifier-naming)
 
 namespace gpuprim::test {
@@ -22,6 +21,7 @@ class Grid {
        unsigned timeout_ticks = barrier_detail::kLongestTimeout)
       : blocks_(blocks), threads_(threads), messages_(2 * blocks * threads), tallies_(blocks * threads) {
     const barrier::Plan plan = barrier::make_plan(blocks, forced);
+    AnnotateBenignRaceSized(__FILE__, __LINE__, &fault_, sizeof(fault_), "a GPU makes racing volatile stores atomic");
     state_->settings = {{&fault_, 0}, timeout_ticks, blocks, plan.counters, plan.board};
   }
 
@@ -45,8 +45,8 @@ class Grid {
     for (unsigned block = 0; block < blocks_; ++block) {
       state_->progress[block].counter_round = round;
       for (auto& replica : state_->counters) {
-        for (auto& line : replica[block % plan.groups()].lines) {
-          line[0] += uint64_t{round} / 2 << barrier_detail::Counter::kCountShift;
+        for (auto& sector : replica[block % plan.groups()].sectors) {
+          sector[0] += uint64_t{round} / 2 << barrier_detail::Counter::kCountShift;
         }
       }
     }

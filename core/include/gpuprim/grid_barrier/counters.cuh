@@ -24,7 +24,8 @@ class Counters {
     const unsigned group = lane & (plan.groups() - 1);
     added_ = Machine::keep(lane < plan.replicas() ? offset(member, lane, member.rank & (plan.groups() - 1)) : 0);
     polled_ = Machine::keep(offset(member, member.rank & (plan.replicas() - 1), group));
-    plan_ = Machine::keep(plan.bits | count_step(member, plan, group));
+    const unsigned members = (member.blocks + plan.groups() - 1 - group) >> plan.group_bits();
+    plan_ = Machine::keep(plan.bits | members << kHighCountShift);
     if (round_ % 2 != 0) swap_addends();
   }
 
@@ -32,62 +33,67 @@ class Counters {
   template <unsigned kLanes, unsigned kActs>
   GPUPRIM_BARRIER_INLINE bool meet(const Member<Machine>& member, unsigned& value) {
     constexpr bool kOrdered = (kActs & kOrderMemory) != 0;
+    constexpr bool kWithValue = (kActs & kAddValue) != 0;
     const CounterPlan plan{Machine::keep(plan_)};
     if constexpr ((kActs & kArrive) != 0) {
       // The counters still hold the sum of two rounds ago, so a block adds only what its own share has changed by.
-      const Word step = (Word{1} << Counter::kCountShift) + ((kActs & kAddValue) != 0 ? Word{value} - addend_ : 0);
-      Word* counter = member.word_at(added_);
-      if constexpr (kOrdered) Machine::release();
-      Machine::add_if(added_ >= sizeof(Counter), counter, step);
-      GPUPRIM_BARRIER_ROLLED
-      for (unsigned replica = 1; kLanes == 1 && replica < plan.replicas(); ++replica) {
-        Machine::add_if(true, counter + replica * kMaxGroups * kCounterWords, step);
-      }
-      if constexpr ((kActs & kWait) != 0) member.pause(plan.delay());
+      arrive<kLanes, kOrdered>(member, plan, kWithValue ? Word{value} - addend_ : 0);
+      if constexpr ((kActs & kWait) != 0) member.pause(kLanes == kWarp ? plan.delay() : less_loop_time(plan.delay()));
     }
     // Every instruction up to here delays the whole grid, so the book-keeping is done while the first poll travels.
     const Word* counter = member.word_at(polled_);
     Word seen = (kActs & kWait) != 0 && kLanes == kWarp ? poll<kOrdered>(counter) : 0;
-    if constexpr ((kActs & kArrive) != 0) note_arrival<kLanes, (kActs & kAddValue) != 0>(member, value);
+    if constexpr ((kActs & kArrive) != 0) note_arrival<kLanes, kWithValue>(member, value);
     if constexpr ((kActs & kWait) == 0) return true;
 
-    polled_ ^= kLineBytes;
-    bool met = true;
-    value = 0;
-    if constexpr (kLanes == kWarp) {
-      const unsigned goal = goal_for(plan.bits & kCountMask);
-      if (!reached(goal, seen)) met = poll_until<kOrdered>(member, counter, goal, seen);
-      if (member.role < plan.groups()) value = static_cast<unsigned>(seen);
-    } else {
-      GPUPRIM_BARRIER_ROLLED
-      for (unsigned group = 0; group < plan.groups() && met; ++group, counter += kCounterWords) {
-        met = poll_until<kOrdered>(member, counter, goal_for(count_step(member, plan, group)), seen);
-        value += static_cast<unsigned>(seen);
-      }
-    }
-    if constexpr (kOrdered) Machine::acquire_polled();
+    polled_ ^= kSectorBytes;
+    const bool met = wait < kLanes, kOrdered, kLanes == kWarp && kWithValue > (member, plan, counter, seen);
+    value = member.template lane<kLanes>() < plan.groups() ? static_cast<unsigned>(seen) : 0;
     return met;
   }
 
  private:
   static constexpr unsigned kCounterWords = sizeof(Counter) / sizeof(Word);
-  static constexpr unsigned kLineBytes = sizeof(Counter::lines[0]);
+  static constexpr unsigned kSectorBytes = sizeof(Counter::sectors[0]);
   static constexpr unsigned kHighCountShift = Counter::kCountShift - 32;
   static constexpr unsigned kCountMask = ~0U << kHighCountShift;
   static_assert(CounterPlan::kUsedBits <= kHighCountShift);
 
   GPUPRIM_BARRIER_INLINE unsigned offset(const Member<Machine>& member, unsigned replica, unsigned group) const {
-    return member.offset_of(member.state->counters[replica][group].lines[round_ % 2]);
+    return member.offset_of(member.state->counters[replica][group].sectors[round_ % 2]);
   }
 
-  // What the arrivals of a whole group add to the high half of its counter.
-  static GPUPRIM_BARRIER_INLINE unsigned count_step(const Member<Machine>& member, CounterPlan plan, unsigned group) {
-    return (member.blocks + plan.groups() - 1 - group) >> plan.group_bits() << kHighCountShift;
+  template <unsigned kLanes, bool kOrdered>
+  GPUPRIM_BARRIER_INLINE void arrive(const Member<Machine>& member, CounterPlan plan, Word change) const {
+    const Word step = (Word{1} << Counter::kCountShift) + change;
+    Word* counter = member.word_at(added_);
+    if constexpr (kOrdered) Machine::release();
+    Machine::add_if(added_ > kSectorBytes, counter, step);
+    GPUPRIM_BARRIER_ROLLED
+    for (unsigned replica = 1; kLanes == 1 && replica < plan.replicas(); ++replica) {
+      Machine::add_if(true, counter + replica * kMaxGroups * kCounterWords, step);
+    }
   }
-  GPUPRIM_BARRIER_INLINE unsigned goal_for(unsigned step) const { return (round_ + 1) / 2 * step; }
-  static GPUPRIM_BARRIER_INLINE bool reached(unsigned goal, Word seen) {
-    return (static_cast<unsigned>(seen >> 32) & kCountMask) == goal;
+
+  // A full warp brings its first poll in `seen`. No counter exceeds its own goal, so a lone lane can check their total.
+  template <unsigned kLanes, bool kOrdered, bool kTogether>
+  GPUPRIM_BARRIER_INLINE bool wait(const Member<Machine>& member, CounterPlan plan, const Word* counter,
+                                   Word& seen) const {
+    const unsigned arrivals_a_round = kLanes == kWarp ? plan.bits & kCountMask : member.blocks << kHighCountShift;
+    const unsigned goal = (round_ + 1) / 2 * arrivals_a_round;
+    const auto complete = [&] { return (static_cast<unsigned>(seen >> 32) & kCountMask) == goal; };
+    const auto poll_again = [&] {
+      seen = kLanes == kWarp ? poll<kOrdered>(counter) : poll_all<kOrdered>(counter, plan.groups());
+      return complete();
+    };
+    const bool at_once = kLanes == kWarp && member.template all<kTogether>(complete());
+    const bool met = at_once || member.template wait_until<kTogether>(poll_again);
+    if constexpr (kOrdered) Machine::acquire_polled();
+    return met;
   }
+
+  // A lone lane's loops already take part of the delay.
+  static GPUPRIM_BARRIER_INLINE unsigned less_loop_time(unsigned cycles) { return cycles > 256 ? cycles - 256 : 0; }
 
   template <bool kOrdered>
   static GPUPRIM_BARRIER_INLINE Word poll(const Word* counter) {
@@ -95,9 +101,18 @@ class Counters {
   }
 
   template <bool kOrdered>
-  static GPUPRIM_BARRIER_INLINE bool poll_until(const Member<Machine>& member, const Word* counter, unsigned goal,
-                                                Word& seen) {
-    return member.wait_until([&] { return reached(goal, seen = poll<kOrdered>(counter)); });
+  static GPUPRIM_BARRIER_INLINE Word poll_all(const Word* counter, unsigned groups) {
+    constexpr unsigned kInFlight = 4;
+    Word total = 0;
+    GPUPRIM_BARRIER_ROLLED
+    for (unsigned first = 0; first < groups; first += kInFlight, counter += kInFlight * kCounterWords) {
+      Word seen[kInFlight] = {};
+      for (unsigned group = 0; group < kInFlight; ++group) {
+        if (group < groups) seen[group] = poll<kOrdered>(counter + group * kCounterWords);
+      }
+      for (const Word word : seen) total += word;
+    }
+    return total;
   }
 
   GPUPRIM_BARRIER_INLINE void swap_addends() {
@@ -115,16 +130,16 @@ class Counters {
     if constexpr (kWithValue) addend_ = value;
     swap_addends();
     ++round_;
-    added_ ^= kLineBytes;
+    added_ ^= kSectorBytes;
   }
 
   // These stay in registers for the whole of the caller's kernel, so they are few.
   unsigned round_;   // How often this block has arrived.
   unsigned addend_;  // Its share of the sum in the counters of its next arrival.
   unsigned other_addend_;
-  unsigned added_;  // The offset of the counter that this lane adds to next, or less than a counter's size for none.
+  unsigned added_;  // The offset of the counter that this lane adds to next, or at most kSectorBytes for none.
   unsigned polled_;
-  unsigned plan_;  // With the count step of the polled group in its spare bits.
+  unsigned plan_;  // With the size of the polled group in its top bits.
 };
 
 }  // namespace gpuprim::barrier_detail

@@ -29,11 +29,9 @@ struct Gpu {
     return mailbox;
   }
 
-  // For all threads of a full warp. warp_all also orders their memory accesses, as a vote alone does not.
-  static GPUPRIM_BARRIER_INLINE bool warp_all(bool flag) {
-    __syncwarp();
-    return __all_sync(~0U, flag) != 0;
-  }
+  // For all threads of a full warp. Only warp_sync orders their memory accesses.
+  static GPUPRIM_BARRIER_INLINE bool warp_all(bool flag) { return __all_sync(~0U, flag) != 0; }
+  static GPUPRIM_BARRIER_INLINE void warp_sync() { __syncwarp(); }
   template <class T>
   static GPUPRIM_BARRIER_INLINE T first_lane(T value) {
     return __shfl_sync(~0U, value, 0);
@@ -67,8 +65,11 @@ struct Gpu {
     asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(word) : "memory");
     return value;
   }
-  static GPUPRIM_BARRIER_INLINE void load_pair(const Word* words, Word (&pair)[2]) {
-    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(pair[0]), "=l"(pair[1]) : "l"(words) : "memory");
+  static GPUPRIM_BARRIER_INLINE void load_pair_if(bool wanted, const Word* words, Word (&pair)[2]) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %3, 0; @p ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2]; }"
+                 : "+l"(pair[0]), "+l"(pair[1])
+                 : "l"(words), "r"(wanted ? 1 : 0)
+                 : "memory");
   }
 
 #if __CUDA_ARCH__ >= 900
@@ -105,12 +106,6 @@ struct Gpu {
   static GPUPRIM_BARRIER_INLINE unsigned keep(unsigned value) {
     asm volatile("" : "+r"(value));
     return value;
-  }
-  template <class T>
-  static GPUPRIM_BARRIER_INLINE T* keep(T* pointer) {
-    asm volatile("" : "+l"(pointer));
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
   }
 };
 

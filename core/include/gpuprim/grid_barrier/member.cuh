@@ -60,20 +60,27 @@ struct Member {
     }
   }
 
+  // With kTogether the whole warp asks, and gets one answer. Lanes that leave a polling loop one by one stay apart, and
+  // their shuffles then take several times as long.
+  template <bool kTogether>
+  static GPUPRIM_BARRIER_INLINE bool all(bool flag) {
+    return kTogether ? Machine::warp_all(flag) : flag;
+  }
+
   // Calls `poll` until it returns true. False if the barrier breaks first.
-  template <class Poll>
+  template <bool kTogether, class Poll>
   GPUPRIM_BARRIER_INLINE bool wait_until(Poll poll) const {
     unsigned waited = 0;
     unsigned checked_at = 0;
     unsigned polls = 0;
     GPUPRIM_BARRIER_ROLLED
-    while (!poll()) {
+    while (!all<kTogether>(poll())) {
       if (++polls % kPollsPerCheck != 0) continue;
       const unsigned now = Machine::nanoseconds() >> kTickBits;
       const unsigned step = (now - checked_at) & (~0U >> kTickBits);
       if (polls != kPollsPerCheck) waited += step < kLongestStep ? step : kLongestStep;
       checked_at = now;
-      if (should_give_up(waited)) return false;
+      if (!all<kTogether>(!should_give_up(waited))) return false;
     }
     return true;
   }
@@ -89,8 +96,9 @@ struct Member {
     state->settings.fault.raise(Fault::kBarrierTimeout, Machine::keep(rank));
     // The absent block is told too: in a later launch, its arrival would complete this round.
     GPUPRIM_BARRIER_ROLLED
-    for (unsigned left = state->settings.blocks; left != 0; --left)
+    for (unsigned left = state->settings.blocks; left != 0; --left) {
       Machine::store(&state->progress[left - 1].broken, 1U);
+    }
     return true;
   }
 };

@@ -1,4 +1,5 @@
 // What a barrier's handle points to. The library fills in `settings`; all the rest starts as zeros.
+// Users' kernels are compiled against this layout and then meet newer libraries, so it is as fixed as the C ABI.
 #pragma once
 
 #include "../fault.cuh"
@@ -10,7 +11,7 @@ using Word = unsigned long long;
 inline constexpr unsigned kWarp = 32;
 inline constexpr unsigned kMaxBlocks = 8192;
 inline constexpr unsigned kMaxGroups = 16;
-inline constexpr unsigned kMaxReplicas = 16;
+inline constexpr unsigned kMaxReplicas = 4;
 inline constexpr unsigned kMaxBoardBlocks = 320;  // What a warp reads in one round trip.
 inline constexpr unsigned kTeamBlocks = 32;
 
@@ -39,8 +40,8 @@ struct CounterPlan {
 // Other reductions post each block's value on a board that every block reads. A board holds kMaxBoardBlocks values, so
 // in larger grids the first block of each team collects its team's and posts their total.
 struct BoardPlan {
-  unsigned teams;  // 0 if every block posts.
-  unsigned replicas;
+  unsigned teams;     // 0 if every block posts.
+  unsigned replicas;  // 1 without teams, where more would cost more in posts than they save in polls.
   unsigned delay;
 };
 
@@ -61,11 +62,12 @@ struct alignas(16) Progress {
 };
 
 // The top bits count arrivals and wrap around. Those below hold the sum of the group's values, which cannot reach them.
-struct alignas(256) Counter {
+struct alignas(128) Counter {
   static constexpr unsigned kCountShift = 50;
   static_assert(kMaxBlocks < Word{1} << (64 - kCountShift) && Word{kMaxBlocks} << 32 <= Word{1} << kCountShift);
 
-  Word lines[2][16];  // The first word of one cache line for even rounds, and of another for odd ones.
+  Word sectors[2][4];  // The first word of one for even rounds, and of the other for odd ones.
+  char spacing[1024];  // Nine cache lines apart, counters spread evenly over L2's slices.
 };
 
 // A word holds its round above 32 bits of a value. Values of 64 bits take two words, and have slots of their own so
