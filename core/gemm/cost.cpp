@@ -42,8 +42,10 @@ constexpr double kBlockBytesPerMicrosecond = 8.96e4;
 constexpr double kLoadLatency = 1.18;
 constexpr double kLooseLoadFactor = 1.19;  // On a step, for each operand that is read in place though misaligned.
 constexpr double kMemoryLossWithoutTma = 1.15;
-constexpr double kRereadShare = 0.0241;        // Of what other blocks also load, yet comes from memory again.
-constexpr double kStorePerElement = 0.000134;  // Where TMA does not store.
+constexpr double kRereadShare = 0.0241;  // Of what other blocks also load, yet comes from memory again.
+constexpr double kStorePerElement = 0.000134;
+constexpr double kWideStorePerElement = 6e-5;
+constexpr double kRowStorePerElement = 4e-5;
 constexpr double kTransposedStoreFactor = 1.36;
 constexpr double kSumStart = 1.79;
 constexpr double kSumPerSlice = 0.00351;
@@ -119,9 +121,9 @@ class Estimate {
   double store_per_element(bool partial) const {
     if (partial) return 0;
     if (!shape_.d.row_major) return kStorePerElement * kTransposedStoreFactor;
-    const bool by_tma = plan_.member.kernel == Kernel::kWgmma && plan_.member.tile.n % 64 == 0 && shape_.d.aligned &&
-                        shape_.output_bytes == 2;
-    return by_tma ? 0 : kStorePerElement;
+    if (shape_.output_bytes == 4) return kWideStorePerElement;
+    if (plan_.member.kernel != Kernel::kWgmma || plan_.member.tile.n % 64 != 0) return kStorePerElement;
+    return shape_.d.aligned ? 0 : kRowStorePerElement;
   }
 
   double copies() const {

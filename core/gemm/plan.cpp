@@ -14,8 +14,13 @@ bool allows(const std::optional<T>& forced, const T& value) {
   return !forced || *forced == value;
 }
 
-// Over a shorter K, plain arithmetic rounds so seldom that the tensor cores' truncation would be the larger error.
-constexpr int kShortestSplit = 192;
+// Over a short K, plain arithmetic rounds so seldom that the tensor cores' truncation would be the larger error. Over a
+// long one it is the other way round, unless the tile is small enough for teams of threads to share K.
+bool is_accurate(const Member& member, int64_t k) {
+  constexpr int kShortestSplit = 192;
+  if (member.splits()) return k >= kShortestSplit;
+  return member.kernel != Kernel::kFma || member.tile.m < 64 || k < kShortestSplit;
+}
 
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
   if (member.takes_f32() != shape.f32) return false;
@@ -46,7 +51,7 @@ class Search {
   void try_members(const Shape& shape, bool swapped) {
     if (!allows(forced_.swapped, swapped)) return;
     for (const Member& member : kFamily) {
-      if (member.splits() && shape.size.k < kShortestSplit && !forced_.kernel) continue;
+      if (!forced_.kernel && !is_accurate(member, shape.size.k)) continue;
       if (allows(forced_.kernel, member.kernel) && allows(forced_.tile, member.tile) &&
           can_run(member, shape, device_)) {
         try_stages({.member = member, .swapped = swapped}, shape);

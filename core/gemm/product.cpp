@@ -40,6 +40,11 @@ Tensor tensor_of(const Operand& operand, int k, bool padded) {
                                       .strides = {matrix.batch_stride, matrix.row_stride, matrix.column_stride}});
 }
 
+bool is_plain(const Epilogue& epilogue) {
+  return epilogue.d.dtype == Dtype::kF32 && epilogue.d.column_stride == 1 && epilogue.alpha == 1 &&
+         epilogue.c.data == nullptr && epilogue.bias.data == nullptr && epilogue.activation == Activation::kNone;
+}
+
 void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
   if (plan.member.kernel == Kernel::kMma) launch_mma(queue, plan, job);
   if (plan.member.kernel == Kernel::kMmaSplit) launch_mma_split(queue, plan, job);
@@ -89,7 +94,8 @@ Product::Pass Product::lay_out(const Plan& plan, ScratchCursor& scratch) const {
           .b = place_copy(plan, given_b_, k, scratch),
           .k = k,
           .epilogue = problem_.epilogue,
-          .aligned_output = has_aligned_output(problem_)};
+          .output = output_of(problem_)};
+  job.stores_plain_sums = is_plain(job.epilogue);
   Schedule& schedule = job.schedule;
   job.partials = scratch.take<float>(int64_t{schedule.sliced_tiles()} * schedule.slices * schedule.tile.area());
   if (shape_.rows_on_device) schedule.table = {scratch.take<int>(1), scratch.take<RowBand>(schedule.row_tiles)};

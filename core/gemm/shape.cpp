@@ -22,13 +22,15 @@ bool has_aligned_rows(const Matrix& matrix, int64_t count, int64_t rows, int64_t
          (rows <= 1 || steps_evenly(matrix.row_stride)) && (count <= 1 || steps_evenly(matrix.batch_stride));
 }
 
-bool has_aligned_output(const Problem& problem) {
+Output output_of(const Problem& problem) {
   const auto aligned = [&](const Matrix& matrix) {
-    const int64_t count = matrix.batch_stride == 0 ? 1 : problem.size.batch;
-    return matrix.dtype == problem.epilogue.d.dtype && has_aligned_rows(matrix, count, problem.size.m, problem.size.n);
+    return has_aligned_rows(matrix, matrix.batch_stride == 0 ? 1 : problem.size.batch, problem.size.m, problem.size.n);
   };
-  const Epilogue& epilogue = problem.epilogue;
-  return size_of(epilogue.d.dtype) == 2 && aligned(epilogue.d) && (epilogue.c.data == nullptr || aligned(epilogue.c));
+  const Matrix& c = problem.epilogue.c;
+  const Matrix& d = problem.epilogue.d;
+  if (size_of(d.dtype) != 2 || d.column_stride != 1) return Output::kElements;
+  if (c.data != nullptr && (c.dtype != d.dtype || !aligned(c))) return Output::kElements;
+  return aligned(d) ? Output::kAlignedRows : Output::kRows;
 }
 
 Shape Shape::of(const Problem& problem) {

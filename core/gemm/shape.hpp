@@ -15,8 +15,10 @@ struct Layout {
 
 // `count` is how many matrices there are.
 bool has_aligned_rows(const Matrix& matrix, int64_t count, int64_t rows, int64_t columns);
-// Whether the wgmma kernels can write D, and read C, 16 bytes at a time.
-bool has_aligned_output(const Problem& problem);
+
+// How the wgmma kernels can write D. Rows are of adjacent 16-bit elements, with no C or an aligned one of that type.
+enum class Output : uint8_t { kElements, kRows, kAlignedRows };
+Output output_of(const Problem& problem);
 
 struct Shape {
   Extent size;

@@ -87,13 +87,14 @@ Product random_product(std::mt19937& random, bool f32, int64_t m, int64_t n, int
   product.output = one_in(random, 2) ? product.input : static_cast<gpuprim_dtype>(draw(random, kF16, kF32));
   product.a = random_storage(random);
   product.b = random_storage(random);
-  product.d = one_in(random, 2) ? Storage{.align = 8} : random_storage(random);
-  if (one_in(random, 3)) product.alpha = -0.5;
-  if (one_in(random, 3)) product.beta = 3;
+  product.d = one_in(random, 2) ? Storage{.align = one_in(random, 3) ? 1 : 8} : random_storage(random);
+  const bool plain = one_in(random, 4);
+  if (!plain && one_in(random, 3)) product.alpha = -0.5;
+  if (!plain && one_in(random, 3)) product.beta = 3;
   if (one_in(random, 2)) product.c = one_in(random, 2) ? product.d : random_storage(random);
-  if (one_in(random, 3)) product.bias = one_in(random, 2) ? kF32 : product.output;
+  if (!plain && one_in(random, 3)) product.bias = one_in(random, 2) ? kF32 : product.output;
   product.bias_for_each_b = one_in(random, 2);
-  if (one_in(random, 3)) product.activation = static_cast<int32_t>(draw(random, 1, 3));
+  if (!plain && one_in(random, 3)) product.activation = static_cast<int32_t>(draw(random, 1, 3));
   if (one_in(random, 6)) product.length = draw(random, 0, product.m);
   if (one_in(random, 5)) {
     product.batch = draw(random, 1, 3);

@@ -122,7 +122,8 @@ TEST_F(PlannedGemm, MatchesTheHostOnRandomProducts) {
 
 TEST_F(PlannedGemm, MatchesTheHostOnALargeOutput) {
   if (small_run()) GTEST_SKIP() << "slow under sanitizers";
-  EXPECT_TRUE(matches_host(queue(), {.m = 2200, .n = 2312, .k = 136}));
+  queue().set_option("gemm.tile", has_hopper() ? "128x256" : "auto");
+  for (const int64_t n : {2312, 2311}) EXPECT_TRUE(matches_host(queue(), {.m = 2200, .n = n, .k = 136}));
 }
 
 TEST_F(PlannedGemm, TakesHundredsOfGroups) {

@@ -15,6 +15,7 @@ __global__ __launch_bounds__(kBlockThreads,
   extern __shared__ __align__(16) float sums[];
   Pieces pieces(job.schedule, blockIdx.x, gridDim.x);
   pieces.prepare();
+  pieces.open();
   __shared__ Work work;  // The large tiles have no registers for it.
   pieces.for_each([&](const Work& placed) {
     if (threadIdx.x == 0) work = placed;

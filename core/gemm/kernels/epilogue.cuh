@@ -107,6 +107,27 @@ inline constexpr int kPatchColumns = 32;
 // Added to the width of a tile of sums, so that tensor-core fragments are written without bank conflicts.
 inline constexpr int kSumPadding = 8;
 
+// To f32 rows. Those that start on 16 bytes are written in vectors.
+template <int Pitch>
+__device__ void copy_patch(float* to, int64_t row_stride, const float* patch, int rows) {
+  const auto lane = static_cast<int>(threadIdx.x % 32);
+  const auto copy = [&]<class Word>(Word) {
+    constexpr int kWidth = sizeof(Word) / sizeof(float);
+    const int first = lane * kWidth / kPatchColumns;
+    patch += first * Pitch + lane * kWidth % kPatchColumns;
+    to += first * row_stride + lane * kWidth % kPatchColumns;
+    Word words[kPatchRows / kWidth];
+#pragma unroll
+    for (int row = 0; row < kPatchRows; row += kWidth)
+      words[row / kWidth] = *reinterpret_cast<const Word*>(patch + row * Pitch);
+#pragma unroll
+    for (int row = 0; row < kPatchRows; row += kWidth, to += kWidth * row_stride) {
+      if (row < rows - first) *reinterpret_cast<Word*>(to) = words[row / kWidth];
+    }
+  };
+  (reinterpret_cast<uintptr_t>(to) / sizeof(float) | row_stride) % 4 == 0 ? copy(float4{}) : copy(float{});
+}
+
 // `row` and `column` place the patch within the work's tile.
 template <int Pitch>
 __device__ void store_patch(const Job& job, const Work& work, const float* patch, int row, int column) {
@@ -115,21 +136,17 @@ __device__ void store_patch(const Job& job, const Work& work, const float* patch
   const int columns = work.column_end - work.column - column;
   if (rows <= 0 || columns <= 0) return;
 
+  const Epilogue& epilogue = job.epilogue;
+  const Matrix& d = epilogue.d;
   if (work.slot >= 0) {
     const TileShape tile = job.schedule.tile;
-    float* partials = job.partials + (int64_t{work.slot} * tile.m + row) * tile.n + column + lane % 8 * 4;
-#pragma unroll
-    for (int i = 0; i < kPatchRows; i += 4) {
-      const int line = i + lane / 8;
-      if (line < rows) {
-        *reinterpret_cast<float4*>(partials + line * tile.n) =
-            *reinterpret_cast<const float4*>(patch + line * Pitch + lane % 8 * 4);
-      }
-    }
-    return;
+    return copy_patch<Pitch>(job.partials + (int64_t{work.slot} * tile.m + row) * tile.n + column, tile.n, patch, rows);
+  }
+  if (job.stores_plain_sums && columns >= kPatchColumns) {
+    float* corner = static_cast<float*>(d.data) + d.offset(work.batch, work.row + row, work.column + column);
+    return copy_patch<Pitch>(corner, d.row_stride, patch, rows);
   }
 
-  const Matrix& d = job.epilogue.d;
   Run run = d.column_stride <= d.row_stride
                 ? Run{0, lane, 1, 0, lane < columns ? rows : 0}
                 : Run{lane % 16, lane / 16, 0, 2, lane % 16 < rows ? (columns + 1 - lane / 16) / 2 : 0};
@@ -140,7 +157,7 @@ __device__ void store_patch(const Job& job, const Work& work, const float* patch
   }
   run.row += work.row + row;
   run.column += work.column + column;
-  finish(sums, job.epilogue, work, run);
+  finish(sums, epilogue, work, run);
 }
 
 // The whole block writes a tile of sums from shared memory.

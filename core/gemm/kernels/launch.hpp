@@ -20,8 +20,9 @@ struct Job {
   Operand b;
   int k;
   Epilogue epilogue;
-  bool aligned_output;
-  float* partials;  // One row-major tile for each slot.
+  Output output;
+  bool stores_plain_sums;  // The epilogue changes nothing, and D has rows of adjacent f32.
+  float* partials;         // One row-major tile for each slot.
 };
 
 // For a split product, each operand is the first of its parts, which lie one batch stride apart.

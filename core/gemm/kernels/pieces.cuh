@@ -17,16 +17,24 @@ class Pieces {
     if (schedule_.known_on_host()) look_ahead();
   }
 
-  // `body` calls look_ahead() once, when it has time to spare.
+  // `body` calls open() before it touches global memory, and look_ahead() once, when it has time to spare.
   template <class Body>
   __device__ void for_each(Body body) {
-    wait_for_previous_kernel();
-    allow_next_kernel();
     if (!schedule_.known_on_host()) {
+      open();
       schedule_ = schedule_.resolve();
       look_ahead();
     }
     while (has_ahead_) body(Work(ahead_));
+    open();
+  }
+
+  // The later this is called, the more of the first piece's set-up overlaps the previous kernel.
+  __device__ void open() {
+    if (is_open_) return;
+    is_open_ = true;
+    wait_for_previous_kernel();
+    allow_next_kernel();
   }
 
   __device__ void look_ahead() {
@@ -39,6 +47,7 @@ class Pieces {
   Schedule schedule_;
   int next_;
   int stride_;
+  bool is_open_ = false;
   bool has_ahead_ = false;
   Work ahead_{};
 };

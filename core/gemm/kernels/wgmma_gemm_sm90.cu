@@ -95,6 +95,7 @@ __device__ void produce(const typename C::Parameters& parameters, typename C::St
 #pragma unroll 1
       for (int part = 0; part < C::kParts; ++part) {
         const PipelineSlot slot = ring.acquire(parameters.stage_bytes);
+        pieces.open();
         b.load(stages[slot.stage].b, parameters.b, column, step, b_matrix + part, slot, b_reuse);
         a.load(stages[slot.stage].a, parameters.a, row, step, a_matrix + part, slot, a_reuse);
       }
@@ -217,6 +218,7 @@ struct Consumer {
   __device__ void run() {
     if (C::kSplit && warpgroup == 1) pass_turn();
     pieces.for_each([&](const Work& work) {
+      pieces.open();
       if (!C::kSplit && work.row + first_row >= work.row_end) return sit_out(work);
       Sums sums;
       if constexpr (C::kSplit) {
@@ -242,7 +244,7 @@ __global__ __launch_bounds__(C::kThreads,
   if (threadIdx.x == 32 * C::kConsumerWarps) {
     prefetch_map(parameters.a);
     prefetch_map(parameters.b);
-    if (parameters.job.aligned_output) prefetch_map(parameters.d);
+    if (parameters.job.output == Output::kAlignedRows) prefetch_map(parameters.d);
   }
   const Place place;
   Pieces pieces(parameters.job.schedule, blockIdx.x >> (place.extent.x - 1), gridDim.x >> (place.extent.x - 1));
@@ -297,7 +299,8 @@ void launch(GpuQueue& queue, const Plan& plan, const Job& job) {
   typename C::Parameters parameters{.job = job, .stages = static_cast<unsigned>(plan.stages)};
   parameters.stage_bytes = encode_operand(parameters.a, job.a, job.k, C::kParts) * C::kWarpgroups +
                            encode_operand(parameters.b, job.b, job.k, C::kParts) * (C::kTile.n / C::PanelB::kRows);
-  if (job.aligned_output) encode(parameters.d, job.epilogue.d, schedule.batch, schedule.m, schedule.n, false);
+  if (job.output == Output::kAlignedRows)
+    encode(parameters.d, job.epilogue.d, schedule.batch, schedule.m, schedule.n, false);
 
   LaunchShape shape{.block = C::kThreads,
                     .shared_bytes = static_cast<size_t>(plan.member.shared_bytes(plan.stages)),

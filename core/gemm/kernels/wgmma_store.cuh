@@ -5,6 +5,7 @@
 
 #include "gemm/kernels/epilogue.cuh"
 #include "gemm/kernels/fragments.cuh"
+#include "runtime/realign.cuh"
 
 namespace gpuprim::gemm {
 
@@ -17,8 +18,9 @@ union Staging {
   float bias[256];
 };
 
-// With `Boxes`, aligned 16-bit outputs are finished in registers and leave by TMA. What does not fit the staging area
-// stays in registers until the next tile's products are under way, so the tensor cores do not wait for the stores.
+// With `Boxes`, rows of 16-bit outputs are finished in registers and leave by TMA, where it can store them. What does
+// not fit the staging area stays in registers until the next tile's products are under way, so the tensor cores do not
+// wait for the stores.
 template <int Columns, bool Boxes>
 class WarpStore {
  public:
@@ -42,7 +44,7 @@ class WarpStore {
     if (is_outside(work)) return;
     wait_for_staging();
     if constexpr (Boxes) {
-      if (fits_boxes(work)) return store_boxes(sums, work);
+      if (job_.output != Output::kElements && work.slot < 0) return store_boxes(sums, work);
     }
     store_patches(sums, work);
   }
@@ -65,14 +67,6 @@ class WarpStore {
 
   __device__ bool is_outside(const Work& work) const {
     return work.row + row_ >= work.row_end || work.column + column_ >= work.column_end;
-  }
-
-  // TMA knows nothing of where a group ends, and would write past a row that ends between two 16-byte boundaries.
-  __device__ bool fits_boxes(const Work& work) const {
-    const Schedule& schedule = job_.schedule;
-    return job_.aligned_output && work.slot < 0 &&
-           (work.row + row_ + kPatchRows <= work.row_end || work.row_end == schedule.m) &&
-           (work.column + column_ + Columns <= schedule.n || schedule.n % 8 == 0);
   }
 
   __device__ void wait_for_staging() const {
@@ -109,6 +103,7 @@ class WarpStore {
     origin_[0] = work.column + column_;
     origin_[1] = work.row + row_;
     origin_[2] = work.batch;
+    row_end_ = work.row_end;
     epilogue.d.dtype == Dtype::kBf16 ? narrow<Dtype::kBf16>(sums) : narrow<Dtype::kF16>(sums);
     send(kStagedBoxes);
     holding_ = kHeldBoxes > 0;
@@ -128,12 +123,43 @@ class WarpStore {
     }
   }
 
+  // TMA knows nothing of where a group ends, and would write past a row that ends between two 16-byte boundaries.
   __device__ void send(int boxes) {
+    const Schedule& schedule = job_.schedule;
+    const int columns = boxes * static_cast<int>(OutputBox::kColumns);
+    const bool by_tma = job_.output == Output::kAlignedRows &&
+                        (origin_[1] + kPatchRows <= row_end_ || row_end_ == schedule.m) &&
+                        (origin_[0] + columns <= schedule.n || schedule.n % 8 == 0);
     fence_tile_writes();
     __syncwarp();
+    if (!by_tma) {
+      copy_rows(min(columns, schedule.n - origin_[0]));
+    } else if (lane() == 0) {
 #pragma unroll
-    for (int box = 0; box < boxes; ++box, origin_[0] += OutputBox::kColumns) {
-      if (lane() == 0) store_tile(staging_.boxes[box], map_, origin_);
+      for (int box = 0; box < boxes; ++box) {
+        store_tile(staging_.boxes[box], map_, {origin_[0] + 64 * box, origin_[1], origin_[2]});
+      }
+    }
+    origin_[0] += columns;
+  }
+
+  // Each half of the warp takes a row, and writes it in aligned vectors with single elements at either end.
+  __device__ void copy_rows(int columns) const {
+    const Matrix& d = job_.epilogue.d;
+    const int place = lane() % 16;
+    const int rows = min(row_end_ - origin_[1], kPatchRows);
+    auto* to = static_cast<uint16_t*>(d.data) + d.offset(origin_[2], origin_[1] + lane() / 16, origin_[0]);
+#pragma unroll 2
+    for (int row = lane() / 16; row < rows; row += 2, to += 2 * d.row_stride) {
+      const auto staged = [&](unsigned column) { return &staging_.boxes[column / 64 % 2](row, column % 64); };
+      const auto vector = [&](int index) { return *reinterpret_cast<const uint4*>(staged(8 * index)); };
+      const auto head = static_cast<int>(-reinterpret_cast<uintptr_t>(to) % 16 / 2);
+      const int tail = head + (max(columns - head, 0) & ~7);
+      const int single = place < 8 ? place : tail + place - 8;
+      if (head + 8 * place < tail) {
+        *reinterpret_cast<uint4*>(to + head + 8 * place) = realign(vector(place), vector(place + 1), 2 * head);
+      }
+      if (single < columns && (place >= 8 || place < head)) to[single] = *staged(single);
     }
   }
 
@@ -171,7 +197,8 @@ class WarpStore {
         const int column = work.column + column_ + (first + i / 4) * 64 + lane() % 8 * 8;
         if (work.row + row_ + row < work.row_end && column < work.column_end) {
           copy_async<16>(&staging_.boxes[i / 4](row, lane() % 8 * 8),
-                         elements + c.offset(work.batch, work.row + row_ + row, column));
+                         elements + c.offset(work.batch, work.row + row_ + row, column),
+                         2 * min(work.column_end - column, 8));
         }
       }
       commit_copies();
@@ -230,6 +257,7 @@ class WarpStore {
   int row_;
   int column_;
   int32_t origin_[3]{};  // Of the next box to send.
+  int row_end_ = 0;
   bool holding_ = false;
   Fragment held_[std::max(4 * kHeldBoxes, 1)]{};
   float bias_[Columns / 32]{};
