@@ -1,0 +1,47 @@
+// What a host program does with CUDA by itself. The test program has a static CUDA runtime of its own.
+#pragma once
+
+#include <memory>
+
+#include "runtime/driver.hpp"
+#include "support/cuda_check.hpp"
+#include "support/fixtures.hpp"
+
+// compute-sanitizer counts every failed CUDA call as an error.
+#define GPUPRIM_PROVOKES_CUDA_ERRORS()        \
+  if (::gpuprim::test::small_run()) {         \
+    GTEST_SKIP() << "makes a CUDA call fail"; \
+  }
+
+#define GPUPRIM_MUST_DRIVER(function, ...) ::gpuprim::check(GPUPRIM_DRIVER(function)(__VA_ARGS__), #function)
+
+namespace gpuprim::test {
+
+using OwnStream = std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)>;
+using OwnGraph = std::unique_ptr<CUgraphExec_st, decltype(&cudaGraphExecDestroy)>;
+
+inline OwnStream new_stream() {
+  cudaStream_t stream = nullptr;
+  must(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return {stream, cudaStreamDestroy};
+}
+
+// In global mode, which is PyTorch's and the strictest.
+inline OwnGraph capture_globally(cudaStream_t stream, const std::function<void()>& calls) {
+  must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  calls();
+  cudaGraph_t recorded = nullptr;
+  must(cudaStreamEndCapture(stream, &recorded));
+  cudaGraphExec_t graph = nullptr;
+  must(cudaGraphInstantiate(&graph, recorded));
+  must(cudaGraphDestroy(recorded));
+  return {graph, cudaGraphExecDestroy};
+}
+
+inline CUcontext current_context() {
+  CUcontext context = nullptr;
+  GPUPRIM_MUST_DRIVER(cuCtxGetCurrent, &context);
+  return context;
+}
+
+}  // namespace gpuprim::test
