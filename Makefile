@@ -7,13 +7,15 @@ export GPUPRIM_TOOLS ?= $(CURDIR)/.tools
 
 # The toolkit's installer does not put nvcc on PATH.
 export PATH := $(PATH):/usr/local/cuda/bin
+# With paths relative to the checkout, its copies share one cache.
+export CCACHE_BASEDIR ?= $(CURDIR)
 
 # Runs the script only for a target that needs CMake.
 find_cmake = $$(tools/find-cmake "$(GPUPRIM_TOOLS)")
 cmake = cmake=$(find_cmake) && "$$cmake"
 ccache = $(shell command -v ccache)
 
-.PHONY: all configure bench test check-kernels check-install lint format abi bundle install package clean
+.PHONY: all configure bench test check-kernels check-install check-packages lint format abi bundle install package clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -41,6 +43,9 @@ check-kernels: all
 check-install: TARGET = product
 check-install: all
 	@tools/check-install "$(find_cmake)" "$(BUILD)"
+
+check-packages: check-install
+	@tools/check-packages "$(find_cmake)" "$(BUILD)" $(ROUTES)
 
 lint: TARGET = print_abi # For the file that it generates and includes.
 lint: all

@@ -9,5 +9,5 @@ install(EXPORT gpuprim NAMESPACE gpuprim:: FILE gpuprim-config.cmake DESTINATION
 write_basic_package_version_file(gpuprim-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/gpuprim-config-version.cmake DESTINATION lib/cmake/gpuprim)
 
-configure_file(cmake/gpuprim.pc.in gpuprim.pc @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/gpuprim.pc DESTINATION lib/pkgconfig)
+configure_file(cmake/gpuprim.pc.in lib/pkgconfig/gpuprim.pc @ONLY) # There it serves the build tree too.
+install(FILES ${PROJECT_BINARY_DIR}/lib/pkgconfig/gpuprim.pc DESTINATION lib/pkgconfig)

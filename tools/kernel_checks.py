@@ -26,8 +26,8 @@ def report_problems(report: str) -> Iterator[str]:
     for name, stores, loads in re.findall(r"properties for (\S+)\n.* (\d+) bytes spill stores, (\d+) bytes", report):
         if int(stores) or int(loads):
             yield f"{name} spills registers: {stores} bytes of stores, {loads} of loads"
-    # ptxas gives these as mere information. C7508 is an ignored setmaxnreg, and C7510 is serialised wgmma.
-    yield from re.findall(r"^.*(?:C7508|C7510|Potential Performance Loss).*$", report, re.MULTILINE)
+    # ptxas gives these as mere information. C7508 is an ignored setmaxnreg; C7510 and C7515 are serialised wgmma.
+    yield from re.findall(r"^.*(?:C7508|C7510|C7515|Potential Performance Loss).*$", report, re.MULTILINE)
 
 
 @functools.cache

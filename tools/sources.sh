@@ -8,6 +8,13 @@ sources() {
   done
 }
 
+# usage: shell_scripts [FILE_OR_FOLDER...]
+shell_scripts() {
+  sources '(^|/)[^./]+(\.sh)?$' "$@" | while read -r file; do
+    if [[ $file == *.sh || $(head -n 1 "$file") == '#!'*sh ]]; then echo "$file"; fi
+  done
+}
+
 # usage: pinned NAME=VERSION...     Prints the folder with those packages' programs. A verdict depends on the linter's
 # version, so an installed one will not do.
 pinned() {

@@ -1,14 +1,17 @@
-# Links an installed gpuprim, or builds it as part of this project if GPUPRIM_SOURCE names a checkout.
+# Links an installed gpuprim, or builds it as part of this project if GPUPRIM_GIT_URL is set.
 cmake_minimum_required(VERSION 3.25.2)
-project(list_devices LANGUAGES C)
+project(running_sum LANGUAGES C)
 
-if(GPUPRIM_SOURCE)
+set(GPUPRIM_GIT_URL "" CACHE STRING "The repository to build gpuprim from")
+set(GPUPRIM_GIT_TAG main CACHE STRING "Its branch, tag or commit")
+
+if(GPUPRIM_GIT_URL)
   include(FetchContent)
-  FetchContent_Declare(gpuprim SOURCE_DIR ${GPUPRIM_SOURCE}) # Or GIT_REPOSITORY and GIT_TAG.
+  FetchContent_Declare(gpuprim GIT_REPOSITORY ${GPUPRIM_GIT_URL} GIT_TAG ${GPUPRIM_GIT_TAG})
   FetchContent_MakeAvailable(gpuprim)
 else()
   find_package(gpuprim 0.1 REQUIRED)
 endif()
 
-add_executable(list_devices list_devices.c)
-target_link_libraries(list_devices PRIVATE gpuprim::gpuprim)
+add_executable(running_sum running_sum.c)
+target_link_libraries(running_sum PRIVATE gpuprim::gpuprim)

@@ -66,6 +66,9 @@ class KernelChecks(unittest.TestCase):
     def test_serialised_wgmma(self):
         self.assertIn("C7510", check(f'for (int k = 0; k < n; ++k) {{ {WGMMA} printf("%d", k); }} {WAIT}'))
 
+    def test_accumulators_zeroed_inside_the_wgmma_pipeline(self):
+        self.assertIn("C7515", check(f"for (int k = 0; k < n; ++k) {{ {WGMMA} }} {WAIT}"))
+
     def test_gemm_without_wgmma_or_tma(self):
         self.assertRegex(check("", GEMM_RULES), "lacks HGMMA\n.*lacks UTMALDG$")
 
