@@ -1,0 +1,7 @@
+#include "reduce/reduce.hpp"
+
+#include "boundary.hpp"
+
+gpuprim_status gpuprim_reduce(gpuprim_queue* queue, const gpuprim_reduce_args* args, gpuprim_error* error) {
+  return gpuprim::capi::run_operation(gpuprim::reduce::run_reduce, queue, args, error);
+}

@@ -1,0 +1,69 @@
+// The sizes that plans and kernels must agree on.
+#pragma once
+
+#include <cstdint>
+
+#include "reduce/recipe.hpp"
+
+namespace gpuprim::reduce {
+
+inline constexpr int kWarp = 32;
+inline constexpr int kTeamThreads = 256;  // The largest block of a dense reduction.
+inline constexpr int kVectorBytes = 16;
+inline constexpr int kStageLineBytes = 128;  // Shared memory is swizzled within lines, so a stage holds whole ones.
+inline constexpr int kRowVectors = 4;        // That a thread of the rows kernel has in flight.
+inline constexpr int kBlockRowsBlocks = 4;   // Per multiprocessor.
+inline constexpr int kColumnsPerThread = 4;
+inline constexpr int kSegmentWindowBytes = 4096;  // Of items, per warp.
+inline constexpr int kMostSegmentBlocks = 8192;
+inline constexpr int kMostSegmentPieceBytes = 64;
+inline constexpr int kSoftmaxThreads = 512;
+inline constexpr int kMostGridSlots = 1 << 18;
+
+enum class Kernel : uint8_t {
+  kRows,          // Evenly spaced contiguous rows, by vector loads.
+  kBlockRows,     // The same for the commonest operators, with less latency.
+  kRuns,          // Contiguous runs in any arrangement, likewise.
+  kShortRows,     // Packed rows, staged in shared memory.
+  kColumns,       // Contiguous outputs, several per thread.
+  kShortColumns,  // Likewise, with few items each.
+  kStrided,       // Any layout; the only kernel that takes weights.
+};
+
+// How many items of a run one thread loads at once.
+constexpr int batch_items(Kernel kernel, Family family, int element_bytes, bool wide) {
+  if (kernel <= Kernel::kRuns) return kRowVectors * kVectorBytes / element_bytes;
+  return kernel == Kernel::kColumns || family == Family::kWeighted || wide ? 8 : 16;
+}
+
+// The runs and columns kernels are built only for f32, f16, bf16 and what shares their code, and for 32-bit keys.
+constexpr bool is_common(Family family, int element_bytes, bool wide, bool integer_keys) {
+  return family != Family::kWeighted && !wide && (element_bytes == 4 || (element_bytes == 2 && !integer_keys));
+}
+
+// For 8- and 32-bit integers.
+constexpr bool has_integer_block_rows(Operator op) {
+  return op == Operator::kSum || op == Operator::kMin || op == Operator::kMax;
+}
+
+// How many blocks of kTeamThreads share a multiprocessor's registers.
+constexpr int team_blocks(Kernel kernel, Family family, bool wide) {
+  if (family == Family::kWeighted) return wide ? 1 : 2;
+  return wide || kernel == Kernel::kColumns ? 2 : 3;
+}
+
+// Fewer warps leave each more registers.
+constexpr int most_segment_warps(Family family, bool wide) {
+  if (wide || family == Family::kMoments) return 16;
+  return family == Family::kArg ? 20 : (family == Family::kTotal ? 32 : 24);
+}
+
+// The shared memory that staging `bytes` takes, wherever they start, with room to read a few items too many.
+constexpr int64_t stage_bytes(int64_t bytes) {
+  return (bytes + 3 * kVectorBytes + kStageLineBytes - 1) / kStageLineBytes * kStageLineBytes;
+}
+
+inline constexpr int kSegmentStageBytes = stage_bytes(kSegmentWindowBytes);
+inline constexpr int kSegmentWarpBytes = kSegmentStageBytes + kMostSegmentPieceBytes;
+
+}  // namespace gpuprim::reduce

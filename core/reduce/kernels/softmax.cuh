@@ -1,0 +1,93 @@
+// What the softmax kernels share.
+#pragma once
+
+#include <gpuprim/dependent_launch.cuh>
+#include <gpuprim/reduce.cuh>
+
+#include "reduce/kernels/visit.cuh"
+#include "reduce/launch.hpp"
+
+namespace gpuprim::reduce {
+
+struct SoftmaxParams {
+  int parts;
+  int slice;
+  int rows_per_block;
+  int stage_bytes;
+  bool packed;
+  SoftmaxMode mode;
+  const void* states;
+  FaultWord faults;
+  Recipe recipe;
+  Layout<kPlainTensors> layout;
+
+  static SoftmaxParams of(const SoftmaxLaunch& launch) {
+    const SoftmaxPlan& plan = launch.plan;
+    return {plan.ladder.parts,
+            plan.slice,
+            plan.ladder.outputs_per_block,
+            plan.stage_bytes,
+            plan.packed,
+            launch.mode,
+            launch.states,
+            launch.faults,
+            launch.recipe,
+            narrowed<kPlainTensors>(launch.layout)};
+  }
+};
+
+// The rows that a block works on, and its slice of each.
+struct SoftmaxTile {
+  int64_t first_row;
+  int64_t first_item;
+  int rows;
+  int items;
+
+  // Waits for the previous kernel, since the length may come from it.
+  __device__ static SoftmaxTile claim(const SoftmaxParams& params, const BlockTeam& team) {
+    unsigned tile = blockIdx.x / params.parts;
+    unsigned part = blockIdx.x - tile * params.parts;
+    if (params.states != nullptr) {
+      // A second pass starts where the first one ended, with what is still in L2.
+      const unsigned tiles = gridDim.x / params.parts;
+      part = (gridDim.x - 1 - blockIdx.x) / tiles;
+      tile = gridDim.x - 1 - blockIdx.x - part * tiles;
+    }
+    const int64_t first_row = int64_t{tile} * params.rows_per_block;
+    const int64_t first_item = int64_t{part} * params.slice;
+    wait_for_previous_kernel();
+    allow_next_kernel();
+    const Extents extents = params.layout.extents(params.faults, blockIdx.x == 0 && team.thread == 0);
+    const auto within = [](int64_t left, int most) {
+      return static_cast<int>(max(min(left, int64_t{most}), int64_t{0}));
+    };
+    return {first_row, first_item, within(extents.outputs - first_row, params.rows_per_block),
+            within(extents.run_length - first_item, params.slice)};
+  }
+};
+
+// Turns a row's items into its results.
+template <class Real>
+struct alignas(2 * sizeof(Real)) Normaliser {
+  Real reference;
+  Real term;  // The logarithm or the reciprocal of the sum.
+
+  __device__ static Normaliser of(const typename Rescaled<Real>::State& state, SoftmaxMode mode) {
+    const Real sum = state.anchor == kHighest<Real> ? std::numeric_limits<Real>::quiet_NaN() : state.sums[0];
+    const Real divisor = mode.zero_masked && sum == 0 ? 1 : sum;
+    return {Rescaled<Real>::reference_for(state.anchor), mode.logarithm ? log(divisor) : 1 / divisor};
+  }
+
+  template <int kCount>
+  __device__ void apply(const Rescaled<Real>& op, SoftmaxMode mode, Real (&values)[kCount]) const {
+    if (mode.logarithm) {
+#pragma unroll
+      for (Real& value : values) value = (op.scaled(value) - reference) - term;
+    } else {
+#pragma unroll
+      for (Real& value : values) value = op.factor(op.scaled(value), reference) * term;
+    }
+  }
+};
+
+}  // namespace gpuprim::reduce
