@@ -68,6 +68,7 @@ fn build_checkout(out: &Path) -> Result<PathBuf, String> {
   let status = Command::new("make")
     .current_dir(checkout)
     .args(["TARGET=gpuprim", "CMAKE_FLAGS=-DGPUPRIM_BUILD_CLI=OFF -DGPUPRIM_BUILD_TESTS=OFF"])
+    .env_remove("MAKEFLAGS") // A make that runs cargo would otherwise pass on its own BUILD or ARCH.
     .env("ARCH", setting("GPUPRIM_ARCH").unwrap_or("native".into()))
     .env("BUILD", &build)
     .env("GPUPRIM_TOOLS", setting("GPUPRIM_TOOLS").unwrap_or(out.join("tools").into()))
