@@ -1,0 +1,3 @@
+module gpuprim
+
+go 1.24
