@@ -14,6 +14,8 @@
 #include <numeric>
 #include <vector>
 
+#include "calls.hpp"
+
 namespace {
 
 constexpr unsigned kThreads = 512;
@@ -68,17 +70,6 @@ __global__ void __launch_bounds__(kThreads) run_until_done(Wavefront wave) {
     wave.survivors = spent;
   }
   if (blockIdx.x == 0 && threadIdx.x == 0) *wave.rounds = round;
-}
-
-[[noreturn]] void fail(const char* message) {
-  std::fprintf(stderr, "wavefront: %s\n", message);
-  std::exit(EXIT_FAILURE);
-}
-
-template <class Function, class... Arguments>
-void call(Function function, Arguments... arguments) {
-  gpuprim_error error;
-  if (function(arguments..., &error) != GPUPRIM_OK) fail(error.message);
 }
 
 template <class T>
