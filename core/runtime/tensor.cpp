@@ -33,6 +33,8 @@ int64_t saturating_product(int64_t left, int64_t right) {
 
 void read_dimensions(const gpuprim_tensor& view, Tensor& tensor) {
   const bool strided = (view.flags & GPUPRIM_TENSOR_STRIDED) != 0;
+  // Nothing bounds the strides of a tensor with no elements, so they are dropped before anything multiplies them.
+  const bool steps = strided && std::count(view.shape, view.shape + tensor.rank, 0) == 0;
   int64_t dense_stride = 1;
   for (int axis = tensor.rank - 1; axis >= 0; --axis) {
     const int64_t size = view.shape[axis];
@@ -43,7 +45,7 @@ void read_dimensions(const gpuprim_tensor& view, Tensor& tensor) {
     require(stride >= 0, tensor.name, ".strides[", axis, "] is ", stride,
             "; negative strides are not accepted, so pass a reversed copy");
     tensor.shape[axis] = size;
-    tensor.strides[axis] = strided ? stride : dense_stride;
+    tensor.strides[axis] = steps ? stride : dense_stride;
     dense_stride = saturating_product(dense_stride, std::max<int64_t>(size, 1));
   }
   require(saturating_product(dense_stride, size_of(tensor.dtype)) <= kMaxExtent, tensor.name, ".shape ",

@@ -38,6 +38,10 @@ TEST(Tensor, IgnoresTheStrideOfAnAxisThatNeverSteps) {
   EXPECT_FALSE(checked({4, 4}, {1, 4}).same_view_as(checked({4, 4})));
 }
 
+TEST(Tensor, WithNoElementsHasStridesThatCannotOverflow) {
+  EXPECT_EQ(checked({0, 32}, {1, INT64_MAX}).strides, checked({0, 32}).strides);
+}
+
 TEST(Tensor, IgnoresEntriesPastItsRank) {
   gpuprim_tensor view = view_of(kAddress, GPUPRIM_DTYPE_F32, {4});
   view.shape[1] = view.strides[1] = -1;
