@@ -14,6 +14,9 @@ std::vector<const Option*>& registry() {
   return *options;
 }
 
+// With its dot. Empty for an option that every operation has.
+std::string_view operation_of(std::string_view name) { return name.substr(0, name.find('.') + 1); }
+
 }  // namespace
 
 Option::Option(const char* name, const char* description, std::vector<std::string> choices)
@@ -34,10 +37,17 @@ void Option::enlist() const {
 std::span<const Option* const> Option::all() { return registry(); }
 
 const Option& Option::named(std::string_view name) {
-  std::string names;
   for (const Option* option : all()) {
     if (option->name() == name) return *option;
-    names += concat(names.empty() ? "" : ", ", option->name());
+  }
+  // All the names would not fit a message, so other operations' are abridged.
+  std::string names;
+  std::string previous;
+  for (const Option* option : all()) {
+    const std::string_view operation = operation_of(option->name());
+    const bool in_full = operation.empty() || operation == operation_of(name);
+    const std::string shown = in_full ? option->name() : concat(operation, "*");
+    if (shown != std::exchange(previous, shown)) names += concat(names.empty() ? "" : ", ", shown);
   }
   fail(GPUPRIM_ERROR_INVALID_ARGUMENT, "there is no option \"", name, "\"; the options are ", names);
 }

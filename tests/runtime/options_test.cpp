@@ -59,6 +59,14 @@ TEST_F(Options, AnUnknownNameIsRefused) {
   EXPECT_THAT(set("portible", "true"), IsRefusedWith("no option \"portible\""));
 }
 
+TEST_F(Options, AMistypedNameIsAnsweredWithTheRightOne) {
+  for (const gpuprim_option_info& option : all_options()) {
+    const std::string mistyped = std::string(option.name) + "x";
+    const std::string message = set(mistyped.c_str(), "auto").message;
+    EXPECT_THAT(message.substr(message.find(';')), testing::HasSubstr(option.name));
+  }
+}
+
 TEST(PlanReport, JoinsWordsNumbersAndSizes) {
   PlanReport report;
   report.set({{"old", 1}});
