@@ -5,6 +5,7 @@
 #include "runtime/error.hpp"
 #include "runtime/gpu_queue.hpp"
 #include "runtime/own_cuda.hpp"
+#include "support/memory_use.hpp"
 
 namespace gpuprim::test {
 namespace {
@@ -12,14 +13,6 @@ namespace {
 using testing::Each;
 using Tickets = std::array<uint8_t, 1000>;
 using Tags = std::array<uint8_t, 24>;
-
-uint64_t pool_bytes_in_use() {
-  cudaMemPool_t pool = nullptr;
-  uint64_t bytes = 0;
-  must(cudaDeviceGetMemPool(&pool, 0));
-  must(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes));
-  return bytes;
-}
 
 class ScratchMemory : public testing::Test {
  protected:
@@ -60,7 +53,7 @@ TEST_F(ScratchMemory, ControlWordsAreZeroedOnceAndKept) {
 }
 
 TEST_F(ScratchMemory, BulkIsReusedAndOnlyTheLargestIsHeld) {
-  const uint64_t before = pool_bytes_in_use();
+  const int64_t before = pool_bytes_in_use();
   for (size_t bytes = 1000; bytes < 16 << 20; bytes *= 3) {
     void* block = queue_->bulk_scratch(bytes);
     EXPECT_EQ(reinterpret_cast<uint64_t>(block) % 256, 0U);
@@ -105,8 +98,8 @@ TEST_F(ScratchMemory, EachCaptureGetsItsOwnWithoutANode) {
 }
 
 TEST_F(ScratchMemory, OfAGraphIsFreedByACallAfterTheGraphIsGone) {
-  constexpr uint64_t kBytes = 64 << 20;
-  const uint64_t before = pool_bytes_in_use();
+  constexpr int64_t kBytes = 64 << 20;
+  const int64_t before = pool_bytes_in_use();
   OwnGraph graph = capture_globally(queue_->stream(), [&] { dirty(queue_->bulk_scratch(kBytes), kBytes); });
   must(cudaGraphLaunch(graph.get(), queue_->stream()));
   const auto held_after_a_call = [&] {

@@ -1,6 +1,5 @@
 // Loads the library, sums on a new queue, destroys that and unloads, 100 times. Prints nothing unless something fails.
 // usage: reload_library LIBRARY DEVICE
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -8,8 +7,12 @@
 #include <cstdlib>
 
 #include "gpuprim.h"
+#include "support/memory_use.hpp"
 
 namespace {
+
+using gpuprim::test::free_device_bytes;
+using gpuprim::test::pool_bytes_in_use;
 
 constexpr int kRounds = 100;
 constexpr int kWindow = 10;
@@ -45,22 +48,6 @@ void run_once(const char* path, int device) {
   CALL(gpuprim_free, queue, args.input.address);
   CALL(gpuprim_queue_destroy, queue);
   require(dlclose(library) == 0, "cannot unload the library");
-}
-
-int64_t free_device_bytes() {
-  size_t free_bytes = 0;
-  size_t total_bytes = 0;
-  require(cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess, "cannot measure free memory");
-  return static_cast<int64_t>(free_bytes);
-}
-
-uint64_t pool_bytes_in_use() {
-  cudaMemPool_t pool = nullptr;
-  uint64_t bytes = 0;
-  require(cudaDeviceGetMemPool(&pool, 0) == cudaSuccess &&
-              cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &bytes) == cudaSuccess,
-          "cannot measure the memory pool");
-  return bytes;
 }
 
 }  // namespace
