@@ -75,10 +75,11 @@ __global__ void __launch_bounds__(kLoneBlockThreads)
   const Slots slots(reinterpret_cast<unsigned*>(shared), slab.most_rows, Slots::kMostSharedBits);
   slots.clear(threadIdx.x, blockDim.x);
   const int rows = begin_slab(slab);
+  if (rows == 0) return;
   const auto row_of = [&](int i) -> int { return i * blockDim.x + threadIdx.x; };
   int64_t indices[kLoneBlockRowsPerThread];
 #pragma unroll
-  for (int i = 0; i < kLoneBlockRowsPerThread; ++i) indices[i] = index_at(slab, min(row_of(i), slab.most_rows - 1));
+  for (int i = 0; i < kLoneBlockRowsPerThread; ++i) indices[i] = index_at(slab, min(row_of(i), rows - 1));
   for (int row = threadIdx.x; row < rows; row += blockDim.x) superseded[row] = 0;
   __syncthreads();
 #pragma unroll

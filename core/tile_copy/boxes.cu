@@ -175,8 +175,8 @@ void launch_boxes(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   Boxes boxes{layout.source, layout.destination, layout.rank};
   int field = 0;
   for (int axis = 0; axis < layout.rank; ++axis) {
-    boxes.axes[axis] = {layout.axes[axis], Digit(plan.tiles_along(axis)), plan.tile_bits[axis], field};
-    field += plan.tile_bits[axis] + 1;
+    boxes.axes[axis] = {layout.axes[axis], Digit(plan.tiles_along(axis)), cuda::ilog2(plan.tile[axis]), field};
+    field += boxes.axes[axis].bits + 1;
   }
   Steps reads = steps_in_order_of(&Axis::source_stride, layout, boxes);
   Steps writes = steps_in_order_of(&Axis::destination_stride, layout, boxes);

@@ -34,6 +34,7 @@ struct Layout {
 
   std::span<const Axis> used_axes() const { return std::span(axes).first(rank); }
   int64_t bytes() const;
+  int64_t line_bytes(int axis) const { return axes[axis].size * element_bytes; }
   // The first axis is contiguous on both sides.
   bool has_runs() const;
   // The largest power of two, up to 16, that divides the address of every index 0 of the first axis.

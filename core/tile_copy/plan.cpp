@@ -12,57 +12,26 @@ namespace {
 // In shorter lines most vectors are cut by an edge.
 constexpr int kShortestRunBytes = 64;
 constexpr int kShortestTransposedBytes = 32;
-constexpr int kWidestTransposedElement = 4;
+constexpr int kSectorBytes = 32;
+constexpr int kFewestPackedBytes = 2 << 10;
 constexpr int kTmaSpareSharedBytes = 2 << 10;  // For barriers, and what the driver reserves.
 constexpr int64_t kMostTiles = 1 << 30;
 
 // The smallest power of two that is at least `count`, as an exponent.
 int bits_for(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
 
-int64_t line_bytes(const Layout& layout, int axis) { return layout.axes[axis].size * layout.element_bytes; }
-
-int64_t vectors_in_runs(const Layout& layout) {
-  const int64_t run_bytes = line_bytes(layout, 0);
-  return layout.bytes() / run_bytes * vectors_touched(run_bytes, layout.destination_alignment());
-}
-
-// Only the boxes kernel has 64-bit indices.
-bool has_short_axes(const Layout& layout) {
-  const auto is_short = [&](const Axis& axis) { return axis.size * layout.element_bytes <= kLongestRunBytes; };
-  return std::ranges::all_of(layout.used_axes(), is_short);
-}
-
-bool runs_can_copy(const Layout& layout) {
-  return layout.has_runs() && has_short_axes(layout) && vectors_in_runs(layout) <= kMostVectors;
-}
-
-// The axis that the transpose kernel would swap with the first, or 0 if it cannot copy this layout.
-int transposed_axis(const Layout& layout) {
-  const auto size = static_cast<uint64_t>(layout.element_bytes);
-  if (size > kWidestTransposedElement || layout.axes[0].destination_stride != size || !has_short_axes(layout)) return 0;
-  for (int axis = 1; axis < layout.rank; ++axis) {
-    if (layout.axes[axis].source_stride == size) return axis;
-  }
-  return 0;
-}
-
-// TMA stores spill to the next multiple of 16 bytes, so the ends of the runs must be aligned too.
-bool tma_can_copy(const Layout& layout, const DeviceProperties& device) {
-  const auto mappable = [](const Axis& axis) {
-    return axis.first < axis.last && axis.source_stride != 0 &&
-           (axis.source_stride | axis.destination_stride) >> 40 == 0;
-  };
-  return device.hopper && layout.rank > 1 && layout.has_runs() && has_short_axes(layout) &&
-         layout.widened().element_bytes == kVectorBytes && std::ranges::all_of(layout.used_axes(), mappable);
-}
-
 Kernel choose_kernel(const Layout& layout) {
   if (layout.has_runs()) {
-    const bool long_runs = layout.rank == 1 || line_bytes(layout, 0) >= kShortestRunBytes;
+    const bool long_runs = layout.rank == 1 || layout.line_bytes(0) >= kShortestRunBytes;
     return long_runs && runs_can_copy(layout) ? Kernel::kRuns : Kernel::kBoxes;
   }
+  if (const auto packing = packing_of(layout)) {
+    const int64_t used_bytes = packing->planes.size * layout.element_bytes;
+    const bool dense = packing->pixel_bytes <= std::max<int64_t>(2 * used_bytes, kSectorBytes);
+    if (dense && packing->pixels.size * packing->pixel_bytes >= kFewestPackedBytes) return Kernel::kInterleave;
+  }
   const int axis = transposed_axis(layout);
-  const bool long_lines = std::min(line_bytes(layout, 0), line_bytes(layout, axis)) >= kShortestTransposedBytes;
+  const bool long_lines = std::min(layout.line_bytes(0), layout.line_bytes(axis)) >= kShortestTransposedBytes;
   return axis != 0 && long_lines ? Kernel::kTranspose : Kernel::kBoxes;
 }
 
@@ -95,8 +64,8 @@ Plan plan_tma(const Layout& layout, const DeviceProperties& device, const Choice
                     shared_bytes, " bytes of shared memory, but a block has ", device.shared_bytes_per_block,
                     "; lower one of them");
   const int row_bytes = choices.tune >= 32 ? kWideTmaRowBytes : kNarrowTmaRowBytes;
-  plan.tile_bits[0] = bits_for(row_bytes / sizeof(uint64_t));
-  plan.tile_bits[1] = bits_for(plan.tile_bytes / row_bytes);
+  plan.tile[0] = row_bytes / sizeof(uint64_t);
+  plan.tile[1] = plan.tile_bytes / row_bytes;
   const int resident = device.shared_bytes_per_multiprocessor / shared_bytes * device.multiprocessors;
   const int64_t blocks =
       choices.tune ? ceil_div(plan.tiles(), *choices.tune % 32) : std::min<int64_t>(plan.tiles(), resident);
@@ -104,24 +73,51 @@ Plan plan_tma(const Layout& layout, const DeviceProperties& device, const Choice
   return plan;
 }
 
+int overlap_for(const Layout& layout) {
+  return layout.destination_alignment() == kVectorBytes ? 0 : kVectorBytes / layout.element_bytes;
+}
+
 Plan plan_transpose(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const int axis = transposed_axis(layout);
-  require_supported(axis != 0, "tile_copy.kernel=transpose needs elements of at most ", kWidestTransposedElement,
+  require_supported(axis != 0, "tile_copy.kernel=transpose needs elements of at most ", kWidestShuffledElement,
                     " bytes, and a different contiguous axis in each tensor; use auto");
   const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10));
   const int vector = kVectorBytes / layout.element_bytes;
   Plan plan{Kernel::kTranspose, layout, tile_bytes, tile_bytes / kVectorBytes / kTransposedVectorsPerThread};
-  plan.source_axis = axis;
-  plan.overlap = layout.destination_alignment() == kVectorBytes ? 0 : vector;
+  plan.overlap = overlap_for(layout);
 
   // Square, unless an axis is too short for that.
   const int bits = bits_for(tile_bytes / layout.element_bytes);
   const int shortest_source_line = plan.overlap == 0 ? vector : kTransposedVectorsPerThread * vector;
   const int source_needs = bits_for(std::max<int64_t>(layout.axes[axis].size, shortest_source_line));
   const int destination_needs = bits_for(std::max<int64_t>(layout.axes[0].size + 2 * plan.overlap, vector));
-  plan.tile_bits[0] =
-      std::min(destination_needs, bits - std::min(bits / 2 + choices.tune.value_or(1) - 1, source_needs));
-  plan.tile_bits[axis] = bits - plan.tile_bits[0];
+  plan.tile[0] =
+      1 << std::min(destination_needs, bits - std::min(bits / 2 + choices.tune.value_or(1) - 1, source_needs));
+  plan.tile[axis] = (1 << bits) / plan.tile[0];
+  plan.blocks = plan.tiles();
+  return plan;
+}
+
+Plan plan_interleave(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  const std::optional<Packing> packing = packing_of(layout);
+  require_supported(packing.has_value(), "tile_copy.kernel=interleave needs elements of at most ",
+                    kWidestShuffledElement, " bytes, as planes in one tensor and pixels of at most ", kLongestPixel,
+                    " in the other; use auto");
+  Plan plan{Kernel::kInterleave, layout};
+  plan.overlap = packing->packs ? 0 : overlap_for(layout);
+  const int vector = kVectorBytes / layout.element_bytes;
+  const int pitch = packing->pixel_bytes / layout.element_bytes;
+
+  // As many vectors of each plane as fit, beside the one that a misaligned packed run adds, evened out over the tiles.
+  const int most = (choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10)) / kVectorBytes - 1) / pitch;
+  int& pixels = plan.tile[packing->pixel_axis];
+  pixels = most * vector;
+  const int64_t share = ceil_div(packing->pixels.size + plan.overlap, plan.tiles_along(packing->pixel_axis));
+  pixels = std::min<int64_t>(pixels, round_up(share + plan.overlap, 2 * vector));
+  if (packing->second_axis != 0) plan.tile[packing->packs ? 0 : packing->second_axis] = packing->planes.size;
+
+  plan.threads = round_up(ceil_div(pixels / vector * pitch + 1, kTransposedVectorsPerThread), 32);
+  plan.tile_bytes = plan.threads * kTransposedVectorsPerThread * kVectorBytes;
   plan.blocks = plan.tiles();
   return plan;
 }
@@ -139,16 +135,16 @@ Plan plan_boxes(const Layout& narrow) {
     int grown = layout.rank - 1;  // Past its end, if the box holds everything already.
     int shortest_stretch = INT_MAX;
     for (const auto& order : orders) {
-      int stretch = 0;
+      int stretch = 1;
       for (const int axis : std::span(order).first(layout.rank)) {
-        stretch += plan.tile_bits[axis];
-        if (plan.tile_bits[axis] >= bits_for(layout.axes[axis].size)) continue;
+        stretch *= plan.tile[axis];
+        if (plan.tile[axis] >= layout.axes[axis].size) continue;
         if (stretch < shortest_stretch) grown = axis;
         shortest_stretch = std::min(shortest_stretch, stretch);
         break;
       }
     }
-    ++plan.tile_bits[grown];
+    plan.tile[grown] *= 2;
   }
   plan.blocks = plan.tiles();
   return plan;
@@ -157,6 +153,7 @@ Plan plan_boxes(const Layout& narrow) {
 Plan plan_kernel(Kernel kernel, const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   if (kernel == Kernel::kRuns) return plan_runs(layout, device, choices);
   if (kernel == Kernel::kTranspose) return plan_transpose(layout, device, choices);
+  if (kernel == Kernel::kInterleave) return plan_interleave(layout, device, choices);
   if (kernel == Kernel::kTma) return plan_tma(layout, device, choices);
   return plan_boxes(layout);
 }
@@ -165,7 +162,7 @@ Plan plan_kernel(Kernel kernel, const Layout& layout, const DeviceProperties& de
 
 int64_t Plan::tiles_along(int axis) const {
   const int shared = axis == 0 ? overlap : 0;
-  return ceil_div(layout.axes[axis].size + std::max(shared - 1, 0), (1 << tile_bits[axis]) - shared);
+  return ceil_div(layout.axes[axis].size + std::max(shared - 1, 0), tile[axis] - shared);
 }
 
 int64_t Plan::tiles() const {

@@ -5,12 +5,12 @@
 #include <optional>
 
 #include "runtime/device.hpp"
-#include "tile_copy/layout.hpp"
+#include "tile_copy/fit.hpp"
 
 namespace gpuprim::tile_copy {
 
-enum class Kernel { kRuns, kTranspose, kBoxes, kTma };
-inline constexpr std::array kKernelNames{"runs", "transpose", "boxes", "tma"};
+enum class Kernel { kRuns, kTranspose, kInterleave, kBoxes, kTma };
+inline constexpr std::array kKernelNames{"runs", "transpose", "interleave", "boxes", "tma"};
 
 // What the queue's options force.
 struct Choices {
@@ -34,12 +34,10 @@ struct Plan {
   int threads;
   int64_t blocks;
 
-  // A tile's extent along each axis, as a power of two. The runs kernel has none.
-  std::array<int, kMaxRank> tile_bits{};
-
-  // For the transpose kernel: the axis that is contiguous in the source, and how many elements neighbouring tiles share
-  // along the first, so that each can write whole vectors of a misaligned destination.
-  int source_axis = 0;
+  // A tile's extent along each axis. The runs kernel has none.
+  std::array<int, kMaxRank> tile{1, 1, 1, 1, 1};
+  // Elements that neighbouring tiles share along the first axis, so that each can write whole vectors of a misaligned
+  // destination.
   int overlap = 0;
 
   // For the TMA kernel.

@@ -120,7 +120,7 @@ void launch_with_planned_tile(GpuQueue& queue, const Plan& plan, const LaunchSha
   if constexpr (kBytes < kLargestTileBytes) {
     if (plan.tile_bytes > kBytes) return launch_with_planned_tile<2 * kBytes>(queue, plan, shape);
   }
-  if (sizeof(uint64_t) << plan.tile_bits[0] == kWideTmaRowBytes) {
+  if (sizeof(uint64_t) * plan.tile[0] == kWideTmaRowBytes) {
     launch_with<RowsTile<kBytes, kWideTmaRowBytes>>(queue, plan, shape);
   } else {
     launch_with<RowsTile<kBytes, kNarrowTmaRowBytes>>(queue, plan, shape);

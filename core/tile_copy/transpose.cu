@@ -71,19 +71,17 @@ struct Tile {
     const int position = (first_x + x) * kSize;
     const VectorPart part = VectorPart::of(position, 0, job.x.size * kSize);
 
-    unsigned words[kVectorsPerThread][4] = {};
+    Elements<Element> vectors[kVectorsPerThread];
 #pragma unroll
     for (int element = 0; element < kVector; ++element) {
       const Element* row = at(x + element, y);
 #pragma unroll
-      for (int i = 0; i < kVectorsPerThread; ++i) {
-        words[i][element * kSize / 4] += unsigned{row[i * y_step]} << element * kSize % 4 * 8;
-      }
+      for (int i = 0; i < kVectorsPerThread; ++i) vectors[i].set(element, row[i * y_step]);
     }
 #pragma unroll
     for (int i = 0; i < kVectorsPerThread; ++i) {
       if (first_y + y + i * y_step >= job.y.size) return;
-      store_part(line.destination + position, {words[i][0], words[i][1], words[i][2], words[i][3]}, part);
+      store_part(line.destination + position, vectors[i].vector(), part);
       line.advance(job.y, y_step);
     }
   }
@@ -107,14 +105,14 @@ __global__ void __launch_bounds__(kMaxThreads) transpose(const __grid_constant__
 
 void launch_transpose(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const Layout& layout = plan.layout;
-  const int y = plan.source_axis;
+  const int y = transposed_axis(layout);
   const int size = layout.element_bytes;
-  shape.shared_bytes = plan.tile_bytes + (size << plan.tile_bits[0]);
+  shape.shared_bytes = plan.tile_bytes + size * plan.tile[0];
   const auto kernel = size == 1 ? transpose<uint8_t> : (size == 2 ? transpose<uint16_t> : transpose<uint32_t>);
-  queue.launch(
-      kernel, shape,
-      {Walk(layout, y), ShortAxis::of(layout.axes[0]), ShortAxis::of(layout.axes[y]), Digit(plan.tiles_along(0)),
-       Digit(plan.tiles_along(y)), plan.tile_bits[0], plan.tile_bits[y], plan.overlap, layout.readable});
+  queue.launch(kernel, shape,
+               {Walk(layout, y), ShortAxis::of(layout.axes[0]), ShortAxis::of(layout.axes[y]),
+                Digit(plan.tiles_along(0)), Digit(plan.tiles_along(y)), cuda::ilog2(plan.tile[0]),
+                cuda::ilog2(plan.tile[y]), plan.overlap, layout.readable});
 }
 
 }  // namespace gpuprim::tile_copy

@@ -43,6 +43,26 @@ __device__ Word& global_word(uint64_t address) {
   return *static_cast<Word*>(__cvta_global_to_generic(address));
 }
 
+// A vector in registers, as elements of up to 4 bytes. Index it with constants only.
+template <class Element>
+class Elements {
+ public:
+  Elements() = default;
+  __device__ explicit Elements(uint4 vector) : words_{vector.x, vector.y, vector.z, vector.w} {}
+
+  __device__ Element at(int i) const { return static_cast<Element>(words_[i / kPerWord] >> shift_of(i)); }
+  // The element is still zero.
+  __device__ void set(int i, Element value) { words_[i / kPerWord] += unsigned{value} << shift_of(i); }
+  __device__ uint4 vector() const { return {words_[0], words_[1], words_[2], words_[3]}; }
+
+ private:
+  static constexpr int kPerWord = sizeof(unsigned) / sizeof(Element);
+
+  __device__ static int shift_of(int i) { return i % kPerWord * 32 / kPerWord; }
+
+  unsigned words_[4] = {};
+};
+
 // Bytes [first, last) of a vector.
 struct VectorPart {
   int first = 0;

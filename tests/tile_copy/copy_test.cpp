@@ -185,6 +185,8 @@ TEST_F(TileCopyKernels, Transpose) {
   check_random_windows(queue(), Style::kTransposed, 150, every_tile_of("transpose"));
 }
 
+TEST_F(TileCopyKernels, Interleave) { check_random_windows(queue(), Style::kPixels, 180, every_tile_of("interleave")); }
+
 TEST_F(TileCopyKernels, Boxes) {
   for (const Style style : {Style::kAny, Style::kRows, Style::kTransposed}) {
     check_random_windows(queue(), style, 60, {{{"tile_copy.kernel", "boxes"}}});

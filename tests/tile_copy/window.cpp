@@ -63,6 +63,28 @@ class Drawing {
     return window;
   }
 
+  // Axes are plane, pixel and image.
+  Window pixels(int64_t most_bytes) {
+    Window window{kDtypes[between(0, 2)], {}, {}, {0, 0, 0}};
+    const int size = static_cast<int>(gpuprim_dtype_size(window.dtype));
+    const bool packs = one_in(2);
+    const int64_t planes = log_uniform(50) + (packs ? 1 : 0);
+    const int64_t room = most_bytes / size / planes;
+    const int64_t count = std::max(log_uniform(room), log_uniform(room)) + 1;
+    window.source.shape = window.destination.shape = {planes, count, std::min(between(1, 3), room / count + 1)};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (one_in(4)) move_and_resize(window, axis, 1);
+    }
+    unit_ = one_in(2) ? 16 / size : 1;
+    lay_out(packs ? window.source : window.destination, {1, 0, 2});
+    View& packed = packs ? window.destination : window.source;
+    const int64_t pitch =
+        packs ? planes : std::max({packed.shape[0], planes, int64_t{2}}) + between(0, 1) * between(1, 5);
+    packed.strides = {1, pitch, pitch * packed.shape[1] + between(0, 3)};
+    packed.start = unit_ * between(0, 17);
+    return window;
+  }
+
  private:
   int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
   bool one_in(int count) { return random_() % count == 0; }
@@ -131,7 +153,8 @@ std::ostream& operator<<(std::ostream& out, const Window& window) {
 
 Window random_window(std::mt19937_64& random, Style style, int64_t most_bytes) {
   for (;;) {
-    Window window = Drawing(random, style).window(most_bytes / 2);
+    Drawing drawing(random, style);
+    Window window = style == Style::kPixels ? drawing.pixels(most_bytes / 2) : drawing.window(most_bytes / 2);
     const int64_t elements = std::max(window.source.end(), window.destination.end());
     if (elements * gpuprim_dtype_size(window.dtype) <= most_bytes) return window;
   }

@@ -36,6 +36,7 @@ enum class Style {
   kRows,         // Both tensors are contiguous along the same axis.
   kAlignedRows,  // Those rows, and the source's edges within them, lie at multiples of 16 bytes.
   kTransposed,   // They are contiguous along different axes.
+  kPixels,       // One has planes, and the other short pixels, in which a source may have gaps.
 };
 
 // Both tensors end within `most_bytes`.

@@ -1,0 +1,34 @@
+// Which kernels can copy a layout. The boxes kernel can copy any.
+#pragma once
+
+#include <optional>
+
+#include "runtime/device.hpp"
+#include "tile_copy/layout.hpp"
+
+namespace gpuprim::tile_copy {
+
+inline constexpr int kWidestShuffledElement = 4;  // Bytes, for the transpose and interleave kernels.
+inline constexpr int kLongestPixel = 63;          // Elements.
+
+int64_t vectors_in_runs(const Layout& layout);
+bool runs_can_copy(const Layout& layout);
+
+bool tma_can_copy(const Layout& layout, const DeviceProperties& device);
+
+// The axis that the transpose kernel would swap with the first, or 0 if it cannot copy this layout.
+int transposed_axis(const Layout& layout);
+
+// One tensor has planes that are contiguous along `pixels`. The other keeps each pixel's elements together.
+struct Packing {
+  bool packs;  // That other is the destination.
+  int pixel_axis;
+  int second_axis;  // Whichever of the two is not the layout's first, or 0 if there is only one plane.
+  Axis pixels;
+  Axis planes;
+  int pixel_bytes;  // From one packed pixel to the next. Only a source may have gaps.
+};
+
+std::optional<Packing> packing_of(const Layout& layout);
+
+}  // namespace gpuprim::tile_copy
