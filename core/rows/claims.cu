@@ -1,20 +1,20 @@
 // Finds the rows of a scatter that a later row supersedes. Rows claim their index in a hash table, where the highest
-// position keeps it. A small slab needs only one block's shared memory. In a large one each block settles its own
-// duplicates there first, so that a popular index costs one global atomic per block.
+// position keeps it. A small slab needs only one block's shared memory. In a large one each block first drops most of
+// its own duplicates, so that a popular index costs one global atomic per block.
 #include "rows/slab.cuh"
 
 namespace gpuprim::rows {
 namespace {
 
 constexpr int kThreads = 256;
+constexpr int kFilterBits = cuda::ilog2(kThreads) + 2;
 constexpr int kLoneBlockThreads = 1024;
-constexpr int kLoneBlockRowsPerThread = 8;
 // An entry is a fingerprint of the index above the row's position plus one. Zero is a free slot.
 constexpr int kPositionBits = cuda::ilog2(kMostClaims) + 1;
 
 // At least twice as many slots as rows, and more where that is cheap: the longest chain of probes sets the time.
 struct Slots {
-  static constexpr int kMostSharedBits = cuda::ilog2(kLoneBlockThreads * kLoneBlockRowsPerThread) + 1;
+  static constexpr int kMostSharedBits = cuda::ilog2(kLoneBlockThreads) + 3;
   static constexpr int kMostGlobalBits = cuda::ilog2(kMostClaims) + 1;
 
   __host__ __device__ static constexpr int bits_for(int rows, int most_bits) {
@@ -44,20 +44,18 @@ class Claim {
     entry_ = static_cast<unsigned>(hash) >> kPositionBits << kPositionBits | (row + 1);
   }
 
+  __device__ unsigned home(int slot_bits) const { return home_ >> (32 - slot_bits); }
+
   // Returns the row that loses by this, which may be its own, or -1.
-  __device__ int enter(const Slots& slots) {
-    slot_ = home_ >> (32 - slots.bits);
-    for (unsigned step = 1;; slot_ = (slot_ + step++) & ((1U << slots.bits) - 1)) {
-      unsigned held = atomicCAS(&slots.entries[slot_], 0, entry_);
+  __device__ int enter(const Slots& slots) const {
+    for (unsigned slot = home(slots.bits), step = 1;; slot = (slot + step++) & ((1U << slots.bits) - 1)) {
+      unsigned held = atomicCAS(&slots.entries[slot], 0, entry_);
       if (held == 0) return -1;
       if ((held ^ entry_) >> kPositionBits != 0 || index_at(slab_, row_of(held)) != index_) continue;
-      if (held < entry_) held = atomicMax(&slots.entries[slot_], entry_);
+      if (held < entry_) held = atomicMax(&slots.entries[slot], entry_);
       return row_of(min(held, entry_));
     }
   }
-
-  // Once all rows have entered.
-  __device__ bool holds_its_slot(const Slots& slots) const { return slots.entries[slot_] == entry_; }
 
  private:
   __device__ static int row_of(unsigned entry) { return (entry & ((1U << kPositionBits) - 1)) - 1; }
@@ -66,7 +64,6 @@ class Claim {
   int64_t index_;
   unsigned home_;
   unsigned entry_;
-  unsigned slot_ = 0;
 };
 
 __global__ void __launch_bounds__(kLoneBlockThreads)
@@ -75,19 +72,12 @@ __global__ void __launch_bounds__(kLoneBlockThreads)
   const Slots slots(reinterpret_cast<unsigned*>(shared), slab.most_rows, Slots::kMostSharedBits);
   slots.clear(threadIdx.x, blockDim.x);
   const int rows = begin_slab(slab);
-  if (rows == 0) return;
-  const auto row_of = [&](int i) -> int { return i * blockDim.x + threadIdx.x; };
-  int64_t indices[kLoneBlockRowsPerThread];
-#pragma unroll
-  for (int i = 0; i < kLoneBlockRowsPerThread; ++i) indices[i] = index_at(slab, min(row_of(i), rows - 1));
-  for (int row = threadIdx.x; row < rows; row += blockDim.x) superseded[row] = 0;
+  const int row = threadIdx.x;
+  const int64_t index = row < rows ? index_at(slab, row) : -1;
+  if (row < rows) superseded[row] = 0;
   __syncthreads();
-#pragma unroll
-  for (int i = 0; i < kLoneBlockRowsPerThread; ++i) {
-    if (row_of(i) >= rows || !in_table(slab, indices[i])) continue;
-    const int loser = Claim(slab, row_of(i), indices[i]).enter(slots);
-    if (loser >= 0) superseded[loser] = 1;
-  }
+  const int loser = in_table(slab, index) ? Claim(slab, row, index).enter(slots) : -1;
+  if (loser >= 0) superseded[loser] = 1;
 }
 
 __global__ void __launch_bounds__(kThreads)
@@ -101,9 +91,9 @@ __global__ void __launch_bounds__(kThreads)
 
 __global__ void __launch_bounds__(kThreads)
     claim_in_grid(const __grid_constant__ Slab slab, uint8_t* superseded, unsigned* memory) {
-  __shared__ alignas(uint4) unsigned shared[1 << Slots::bits_for(kThreads, Slots::kMostSharedBits)];
-  const Slots block_slots(shared, kThreads, Slots::kMostSharedBits);
-  block_slots.clear(threadIdx.x, kThreads);
+  __shared__ int64_t indices[kThreads];
+  __shared__ unsigned first_thread[1 << kFilterBits];  // Of those whose indices hash alike.
+  for (int i = threadIdx.x; i < 1 << kFilterBits; i += kThreads) first_thread[i] = kThreads;
   const int rows = begin_slab(slab);
   if (blockIdx.x * kThreads >= rows) return;
 
@@ -111,12 +101,15 @@ __global__ void __launch_bounds__(kThreads)
   const int row = rows - 1 - static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
   const int64_t index = row >= 0 ? index_at(slab, row) : -1;
   const bool claiming = in_table(slab, index);
-  Claim claim(slab, row, index);
+  const Claim claim(slab, row, index);
+  unsigned& rival = first_thread[claim.home(kFilterBits)];
+  indices[threadIdx.x] = index;
   __syncthreads();
-  if (claiming) claim.enter(block_slots);
+  if (claiming) atomicMin(&rival, threadIdx.x);
   __syncthreads();
   if (!claiming) return;
-  const int loser = claim.holds_its_slot(block_slots) ? claim.enter(Slots(memory, rows, Slots::kMostGlobalBits)) : row;
+  const bool beaten = rival != threadIdx.x && indices[rival] == index;
+  const int loser = beaten ? row : claim.enter(Slots(memory, rows, Slots::kMostGlobalBits));
   if (loser >= 0) superseded[loser] = 1;
 }
 
@@ -130,7 +123,7 @@ const uint8_t* launch_claims(GpuQueue& queue, const Slab& slab, void* scratch) {
   const int rows = slab.most_rows;
   auto* superseded = static_cast<uint8_t*>(scratch) + Slots::bytes_for(rows, Slots::kMostGlobalBits);
   LaunchShape shape{.block = kThreads, .dependent = queue.dependent(true)};
-  if (rows <= kLoneBlockThreads * kLoneBlockRowsPerThread) {
+  if (rows <= kLoneBlockThreads) {
     shape.block = std::min(round_up(rows, kWarpLanes), kLoneBlockThreads);
     shape.shared_bytes = Slots::bytes_for(rows, Slots::kMostSharedBits);
     queue.launch(claim_in_one_block, shape, slab, superseded);

@@ -14,9 +14,18 @@ constexpr int kWavesForUnknownLength = 4;
 
 int alignment_of_rows(const Tensor& tensor) { return widest_word(tensor.address | leading_stride(tensor)); }
 
-// Shifting costs partial stores at both ends of a row, which pays once it replaces enough narrow words.
-Method choose_method(int64_t row_bytes, int word_bytes) {
-  return word_bytes <= 4 && row_bytes >= 32 * word_bytes ? Method::kShifted : Method::kRegisters;
+Method choose_method(const Problem& problem, int word_bytes, const DeviceProperties& device) {
+  // Shifting costs partial stores at both ends of a row, which pays once it replaces enough narrow words. Those cost
+  // more in a table, where no neighbouring row completes the sector.
+  const int64_t words = problem.row_bytes / word_bytes;
+  if (word_bytes <= 4 && words >= (problem.gathers() ? 24 : 96)) return Method::kShifted;
+
+  // A pipeline spends nothing on a row that loses, but gives each row to a single warp.
+  const bool may_lose_much = problem.operation == Operation::kScatterLastWins && words >= kWarpLanes;
+  const int64_t warps = device.multiprocessors * device.threads_per_multiprocessor / kWarpLanes;
+  const bool fills_gpu = problem.row_bytes <= kPipelinedBytesPerWarp &&
+                         problem.length.bound * problem.row_bytes >= warps * kPipelinedBytesPerWarp;
+  return word_bytes == kVectorBytes && may_lose_much && fills_gpu ? Method::kStages4 : Method::kRegisters;
 }
 
 void cut_into_pieces(Plan& plan, const Problem& problem) {
@@ -60,7 +69,7 @@ void size_grid(Plan& plan, const Problem& problem, const DeviceProperties& devic
 Plan make_plan(const Problem& problem, const DeviceProperties& device, const Choices& choices) {
   const int word_bytes =
       widest_word(problem.row_bytes | alignment_of_rows(problem.table) | alignment_of_rows(problem.rows));
-  Plan plan{choices.method.value_or(choose_method(problem.row_bytes, word_bytes)), word_bytes};
+  Plan plan{choices.method.value_or(choose_method(problem, word_bytes, device)), word_bytes};
   const bool any_alignment = plan.method == Method::kRegisters || plan.method == Method::kShifted;
   require_supported(any_alignment || word_bytes == kVectorBytes, "the method ",
                     kMethodNames.at(static_cast<size_t>(plan.method)),

@@ -18,7 +18,6 @@ struct Choices {
   std::optional<int> occupancy;  // Percent of the GPU's threads.
 };
 
-inline constexpr int kWarpLanes = 32;
 inline constexpr int kMaxThreads = 256;
 inline constexpr int kWordsPerThread = 4;
 inline constexpr int kShiftedVectorsPerThread = 2;
