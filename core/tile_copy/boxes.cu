@@ -1,6 +1,6 @@
 // Copies any layout, a word at a time. A block reads a box into shared memory in the source's order, and writes it out
-// in the destination's. The box's extents are powers of two, so all that depends on a word's place in it is a sum over
-// the bits of its index: the host tabulates those of the thread and of each of its words.
+// in the destination's. The box's extents are powers of two, so a word's index in either order is a row of bit fields,
+// one for each axis. The low bits are the thread's, and the high ones count its words.
 #include <algorithm>
 #include <bit>
 #include <gpuprim/dependent_launch.cuh>
@@ -12,73 +12,91 @@ namespace gpuprim::tile_copy {
 namespace {
 
 constexpr int kThreads = 1 << kBoxThreadBits;
-constexpr int kMaxWords = box_words_per_thread(1);
-constexpr int kMaxBits = kBoxThreadBits + cuda::ilog2(kMaxWords);
+constexpr int kMaxWordBits = cuda::ilog2(box_words_per_thread(1));
+constexpr int kMaxBits = kBoxThreadBits + kMaxWordBits;
 constexpr int kBankBytes = 4;
 constexpr int kAllBanksBytes = 128;
 
-// A place in the box, or a step between two.
-struct Place {
-  uint64_t offset = 0;       // In global memory.
-  unsigned coordinates = 0;  // One field for each axis, with a spare bit above it.
-  unsigned slot = 0;         // In shared memory, in bytes.
-
-  __host__ __device__ Place operator+(const Place& step) const {
-    return {offset + step.offset, coordinates + step.coordinates, slot ^ step.slot};
-  }
+// One axis's field in the index.
+struct Field {
+  uint64_t stride;
+  int thread_shift;
+  int thread_bits;
+  int word_shift;
+  unsigned word_periods;  // In a mask of a thread's words, a bit for each at which the field starts over.
 };
 
-// The order in which a block visits the box on one side of the copy.
-struct Side {
-  std::array<Place, kBoxThreadBits> thread_bits;
-  std::array<Place, kMaxWords> words;
-
-  __device__ Place thread_place(uint64_t corner) const {
-    Place place{corner};
-#pragma unroll
-    for (int bit = 0; bit < kBoxThreadBits; ++bit) {
-      if ((threadIdx.x >> bit & 1) != 0) place = place + thread_bits[bit];
-    }
-    return place;
-  }
+// The order in which a block visits the box on one side of the copy. A slot is a byte offset in shared memory.
+struct Order {
+  uint64_t address;
+  std::array<Field, kMaxRank> fields;
+  std::array<unsigned, kBoxThreadBits> thread_slots;
+  // From one word to the next, by the highest bit that changes.
+  std::array<uint64_t, kMaxWordBits> address_steps;
+  std::array<unsigned, kMaxWordBits> slot_steps;
 };
 
 struct BoxAxis {
   Axis axis;
   Digit box;
-  int bits;
-  int field;  // Its lowest bit in packed coordinates.
+  int extent;
 };
 
 struct Boxes {
-  uint64_t source;
-  uint64_t destination;
   int rank;
   std::array<BoxAxis, kMaxRank> axes;
-  Side reads;
-  Side writes;
+  Order reads;
+  Order writes;
 };
 
-// Tests all coordinates at once: a field's spare bit survives a subtraction only if that did not borrow.
-class Bounds {
+// A thread's words on one side.
+class Visit {
  public:
-  __device__ void limit(const BoxAxis& along, int64_t corner, int64_t first, int64_t last) {
-    const int extent = 1 << along.bits;
-    const auto below = [&](int64_t end) { return static_cast<unsigned>(std::clamp<int64_t>(end - corner, 0, extent)); };
-    spare_bits_ |= extent << along.field;
-    lowest_ += below(first) << along.field;
-    highest_ += (below(last) - 1) << along.field;
+  __device__ explicit Visit(const Order& order) : order_(order), address_(order.address) {
+#pragma unroll
+    for (int bit = 0; bit < kBoxThreadBits; ++bit) {
+      if ((threadIdx.x >> bit & 1) != 0) slot_ ^= order.thread_slots[bit];
+    }
   }
 
-  __device__ bool contain(unsigned coordinates) const {
-    return ((spare_bits_ - lowest_ + coordinates) & (spare_bits_ + highest_ - coordinates) & spare_bits_) ==
-           spare_bits_;
+  // Along this axis the box begins at `start`, and only its indices [first, last) exist.
+  __device__ void place(int axis, int64_t start, int first, int last) {
+    const Field& field = order_.fields[axis];
+    const int thread_mask = (1 << field.thread_bits) - 1;
+    const int index = threadIdx.x >> field.thread_shift & thread_mask;
+    const auto words_below = [&](int end) {
+      return __funnelshift_lc(~0U, 0, (end - index + thread_mask) >> field.thread_bits << field.word_shift);
+    };
+    address_ += (start + index) * field.stride;
+    existing_ &= (words_below(last) & ~words_below(first)) * field.word_periods;
+  }
+
+  // Calls body(i, address) for each word that exists.
+  template <int kWords, class Body>
+  __device__ void for_each_address(Body body) const {
+    uint64_t address = address_;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (i > 0) address += order_.address_steps[__ffs(i) - 1];
+      if ((existing_ >> i & 1) != 0) body(i, address);
+    }
+  }
+
+  template <int kWords, class Body>
+  __device__ void for_each_slot(Body body) const {
+    unsigned slot = slot_;
+#pragma unroll
+    for (int i = 0; i < kWords; ++i) {
+      if (i > 0) slot ^= order_.slot_steps[__ffs(i) - 1];
+      body(i, slot);
+    }
   }
 
  private:
-  unsigned spare_bits_ = 0;
-  unsigned lowest_ = 0;
-  unsigned highest_ = 0;
+  const Order& order_;
+  uint64_t address_;
+  unsigned slot_ = 0;
+  unsigned existing_ = ~0U;
 };
 
 template <class Word>
@@ -86,103 +104,102 @@ __global__ void __launch_bounds__(kThreads) copy_boxes(const __grid_constant__ B
   constexpr int kWords = box_words_per_thread(sizeof(Word));
   __shared__ alignas(Word) char box[kThreads * kWords * sizeof(Word)];
 
-  uint64_t source = boxes.source;
-  uint64_t destination = boxes.destination;
-  Bounds in_source;
-  Bounds in_destination;
+  Visit reads(boxes.reads);
+  Visit writes(boxes.writes);
   int index = blockIdx.x;
 #pragma unroll
   for (int i = 0; i < kMaxRank; ++i) {
     if (i == boxes.rank) break;
     const BoxAxis& along = boxes.axes[i];
-    const int64_t start = int64_t{along.box.take(index)} << along.bits;
-    source += start * along.axis.source_stride;
-    destination += start * along.axis.destination_stride;
-    in_source.limit(along, start, along.axis.first, along.axis.last);
-    in_destination.limit(along, start, 0, along.axis.size);
+    const int64_t start = int64_t{along.box.take(index)} * along.extent;
+    const auto in_box = [&](int64_t at) { return static_cast<int>(std::clamp<int64_t>(at - start, 0, along.extent)); };
+    reads.place(i, start, in_box(along.axis.first), in_box(along.axis.last));
+    writes.place(i, start, 0, in_box(along.axis.size));
   }
-  const Place reader = boxes.reads.thread_place(source);
   wait_for_previous_kernel();
   allow_next_kernel();
 
-  Word words[kWords];
-#pragma unroll
-  for (int i = 0; i < kWords; ++i) {
-    const Place place = reader + boxes.reads.words[i];
-    words[i] = in_source.contain(place.coordinates) ? global_word<Word>(place.offset) : Word{};
-  }
-#pragma unroll
-  for (int i = 0; i < kWords; ++i) *reinterpret_cast<Word*>(box + (reader + boxes.reads.words[i]).slot) = words[i];
-  const Place writer = boxes.writes.thread_place(destination);
+  std::conditional_t<(sizeof(Word) < sizeof(unsigned)), unsigned, Word> words[kWords] = {};
+  reads.for_each_address<kWords>([&](int i, uint64_t address) { words[i] = global_word<Word>(address); });
+  reads.for_each_slot<kWords>([&](int i, unsigned slot) { *reinterpret_cast<Word*>(box + slot) = words[i]; });
   __syncthreads();
-#pragma unroll
-  for (int i = 0; i < kWords; ++i) {
-    words[i] = *reinterpret_cast<const Word*>(box + (writer + boxes.writes.words[i]).slot);
-  }
+  writes.for_each_slot<kWords>([&](int i, unsigned slot) { words[i] = *reinterpret_cast<const Word*>(box + slot); });
   __syncwarp();  // Keeps the compiler from sinking each load into a branch around its store.
-#pragma unroll
-  for (int i = 0; i < kWords; ++i) {
-    const Place place = writer + boxes.writes.words[i];
-    if (in_destination.contain(place.coordinates)) global_word<Word>(place.offset) = words[i];
-  }
+  writes.for_each_address<kWords>([&](int i, uint64_t address) { global_word<Word>(address) = words[i]; });
 }
 
-using Steps = std::array<Place, kMaxBits>;  // One for each bit of a word's index.
+// What one bit of the index stands for.
+struct Bit {
+  int axis = -1;
+  int step = 0;
+  unsigned slot = 0;
+};
 
-Steps steps_in_order_of(uint64_t Axis::* stride, const Layout& layout, const Boxes& boxes) {
-  Steps steps;
+using Bits = std::array<Bit, kMaxBits>;
+
+// Fills in all but the slots.
+Bits lay_out(Order& order, const Plan& plan, uint64_t Axis::* side) {
+  Bits bits;
   int count = 0;
-  for (const int axis : axes_by_stride(layout, stride)) {
-    const BoxAxis& along = boxes.axes[axis];
-    for (int bit = 0; bit < along.bits; ++bit) steps[count++] = {along.axis.*stride << bit, 1U << (along.field + bit)};
+  uint64_t carried = 0;
+  for (const int axis : axes_by_stride(plan.layout, side)) {
+    const uint64_t stride = plan.layout.axes[axis].*side;
+    const int first = count;
+    for (int step = 1; step < plan.tile[axis]; step *= 2, ++count) {
+      bits[count] = {axis, step};
+      if (count < kBoxThreadBits) continue;
+      order.address_steps[count - kBoxThreadBits] = stride * step - carried;
+      carried += stride * step;
+    }
+    const auto word_bit = [](int bit) { return std::max(bit - kBoxThreadBits, 0); };
+    const int word_shift = first == count ? 0 : word_bit(first);
+    const int period = first == count ? 1 : 1 << word_bit(count);
+    order.fields[axis] = {stride, first, std::max(std::min(count, kBoxThreadBits) - first, 0), word_shift,
+                          ~0U / (~0U >> (32 - period))};
   }
-  return steps;
+  return bits;
 }
 
-// Slots follow the reads' order, which is free of bank conflicts. A step between the lanes of one write that would stay
-// in its bank also flips a bank bit that no other such step does.
-void assign_slots(Steps& reads, Steps& writes, int word_bytes) {
-  const auto read_like = [&](const Place& write) -> Place& {
-    return *std::ranges::find(reads, write.coordinates, &Place::coordinates);
+// Slots follow the reads' order, which is free of bank conflicts. A bit that tells apart the lanes of one write, but
+// would leave them in one bank, also flips a bank bit that no other such bit does.
+void assign_slots(Bits& reads, Bits& writes, int word_bytes) {
+  const auto slot_of = [&](const Bit& bit) -> unsigned& {
+    return std::ranges::find_if(reads, [&](const Bit& read) { return read.axis == bit.axis && read.step == bit.step; })
+        ->slot;
   };
   for (int bit = 0; bit < kMaxBits; ++bit) reads[bit].slot = word_bytes << bit;
   const unsigned bank_step = std::max(word_bytes, kBankBytes);
   const std::span lanes = std::span(writes).first(std::countr_zero(kAllBanksBytes / bank_step));
   unsigned unused_banks = kAllBanksBytes - bank_step;
-  for (const Place& lane : lanes) unused_banks &= ~read_like(lane).slot;
-  for (const Place& lane : lanes) {
-    unsigned& slot = read_like(lane).slot;
+  for (const Bit& lane : lanes) unused_banks &= ~slot_of(lane);
+  for (const Bit& lane : lanes) {
+    unsigned& slot = slot_of(lane);
     if (slot < kAllBanksBytes) continue;
     slot |= std::bit_floor(unused_banks);
     unused_banks &= ~slot;
   }
-  for (Place& write : writes) write.slot = read_like(write).slot;
+  for (Bit& write : writes) write.slot = slot_of(write);
 }
 
-Side tabulate(const Steps& steps) {
-  Side side;
-  std::copy_n(steps.begin(), kBoxThreadBits, side.thread_bits.begin());
-  for (unsigned word = 1; word < kMaxWords; ++word) {
-    side.words[word] = side.words[word & (word - 1)] + steps[kBoxThreadBits + std::countr_zero(word)];
-  }
-  return side;
+void tabulate_slots(Order& order, const Bits& bits) {
+  for (int bit = 0; bit < kBoxThreadBits; ++bit) order.thread_slots[bit] = bits[bit].slot;
+  unsigned flipped = 0;
+  for (int bit = 0; bit < kMaxWordBits; ++bit) order.slot_steps[bit] = flipped ^= bits[kBoxThreadBits + bit].slot;
 }
 
 }  // namespace
 
 void launch_boxes(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const Layout& layout = plan.layout;
-  Boxes boxes{layout.source, layout.destination, layout.rank};
-  int field = 0;
+  Boxes boxes{.rank = layout.rank, .reads = {layout.source}, .writes = {layout.destination}};
   for (int axis = 0; axis < layout.rank; ++axis) {
-    boxes.axes[axis] = {layout.axes[axis], Digit(plan.tiles_along(axis)), cuda::ilog2(plan.tile[axis]), field};
-    field += boxes.axes[axis].bits + 1;
+    boxes.axes[axis] = {layout.axes[axis], Digit(plan.tiles_along(axis)), plan.tile[axis]};
   }
-  Steps reads = steps_in_order_of(&Axis::source_stride, layout, boxes);
-  Steps writes = steps_in_order_of(&Axis::destination_stride, layout, boxes);
+  Bits reads = lay_out(boxes.reads, plan, &Axis::source_stride);
+  Bits writes = lay_out(boxes.writes, plan, &Axis::destination_stride);
   assign_slots(reads, writes, layout.element_bytes);
-  boxes.reads = tabulate(reads);
-  boxes.writes = tabulate(writes);
+  tabulate_slots(boxes.reads, reads);
+  tabulate_slots(boxes.writes, writes);
   queue.launch(with_word(layout.element_bytes, []<class Word>(Word) { return copy_boxes<Word>; }), shape, boxes);
 }
 

@@ -11,19 +11,6 @@ bool has_short_axes(const Layout& layout) {
   return std::ranges::all_of(layout.used_axes(), is_short);
 }
 
-bool can_shuffle_elements(const Layout& layout) {
-  const auto size = static_cast<uint64_t>(layout.element_bytes);
-  return size <= kWidestShuffledElement && layout.axes[0].destination_stride == size && has_short_axes(layout);
-}
-
-// After the first. 0 if there is none.
-int contiguous_source_axis(const Layout& layout) {
-  for (int axis = 1; axis < layout.rank; ++axis) {
-    if (layout.axes[axis].source_stride == static_cast<uint64_t>(layout.element_bytes)) return axis;
-  }
-  return 0;
-}
-
 }  // namespace
 
 int64_t vectors_in_runs(const Layout& layout) {
@@ -35,7 +22,14 @@ bool runs_can_copy(const Layout& layout) {
   return layout.has_runs() && has_short_axes(layout) && vectors_in_runs(layout) <= kMostVectors;
 }
 
-int transposed_axis(const Layout& layout) { return can_shuffle_elements(layout) ? contiguous_source_axis(layout) : 0; }
+int transposed_axis(const Layout& layout) {
+  const auto size = static_cast<uint64_t>(layout.element_bytes);
+  if (size > kWidestShuffledElement || layout.axes[0].destination_stride != size || !has_short_axes(layout)) return 0;
+  for (int axis = 1; axis < layout.rank; ++axis) {
+    if (layout.axes[axis].source_stride == size) return axis;
+  }
+  return 0;
+}
 
 // TMA stores spill to the next multiple of 16 bytes, so the ends of the runs must be aligned too.
 bool tma_can_copy(const Layout& layout, const DeviceProperties& device) {
@@ -48,24 +42,21 @@ bool tma_can_copy(const Layout& layout, const DeviceProperties& device) {
 }
 
 std::optional<Packing> packing_of(const Layout& layout) {
-  if (!can_shuffle_elements(layout) || layout.has_runs()) return std::nullopt;
-  const auto size = static_cast<uint64_t>(layout.element_bytes);
+  const int second = transposed_axis(layout);
+  if (second == 0) return std::nullopt;
   const Axis& first = layout.axes[0];
-  const auto is_packed = [&](const Axis& pixels, uint64_t stride) {
-    return stride > size && stride <= kLongestPixel * size && pixels.size * stride <= kLongestRunBytes;
-  };
-  const int second = contiguous_source_axis(layout);
   const Axis& other = layout.axes[second];
-  const bool can_pack =
-      second == 1 && other.destination_stride == first.size * size && is_packed(other, other.destination_stride);
-  const bool can_unpack = is_packed(first, first.source_stride);
+  const auto size = static_cast<uint64_t>(layout.element_bytes);
+  const auto holds = [&](const Axis& pixels, uint64_t stride, const Axis& planes) {
+    return stride >= planes.size * size && stride <= kLongestPixel * size && pixels.size * stride <= kLongestRunBytes;
+  };
+  const bool can_pack = other.destination_stride == first.size * size && holds(other, other.destination_stride, first);
+  const bool can_unpack = holds(first, first.source_stride, other);
   if (can_pack && (!can_unpack || other.size > first.size)) {
-    return Packing{true, 1, 1, other, first, static_cast<int>(other.destination_stride)};
+    return Packing{true, second, 0, other, first, static_cast<int>(other.destination_stride)};
   }
-  if (!can_unpack) return std::nullopt;
-  const bool has_planes = second != 0 && other.size * size <= first.source_stride;
-  return Packing{
-      false, 0, has_planes ? second : 0, first, has_planes ? other : Axis{}, static_cast<int>(first.source_stride)};
+  if (can_unpack) return Packing{false, 0, second, first, other, static_cast<int>(first.source_stride)};
+  return std::nullopt;
 }
 
 }  // namespace gpuprim::tile_copy

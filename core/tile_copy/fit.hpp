@@ -9,7 +9,7 @@
 namespace gpuprim::tile_copy {
 
 inline constexpr int kWidestShuffledElement = 4;  // Bytes, for the transpose and interleave kernels.
-inline constexpr int kLongestPixel = 63;          // Elements.
+inline constexpr int kLongestPixel = 127;         // Elements.
 
 int64_t vectors_in_runs(const Layout& layout);
 bool runs_can_copy(const Layout& layout);
@@ -23,7 +23,7 @@ int transposed_axis(const Layout& layout);
 struct Packing {
   bool packs;  // That other is the destination.
   int pixel_axis;
-  int second_axis;  // Whichever of the two is not the layout's first, or 0 if there is only one plane.
+  int plane_axis;
   Axis pixels;
   Axis planes;
   int pixel_bytes;  // From one packed pixel to the next. Only a source may have gaps.

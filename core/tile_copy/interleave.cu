@@ -153,7 +153,7 @@ void launch_interleave(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const auto kernel = size == 1 ? kernel_for<uint8_t> : (size == 2 ? kernel_for<uint16_t> : kernel_for<uint32_t>);
   shape.shared_bytes = skewed(plan.tile_bytes);
   queue.launch(kernel(packing.packs), shape,
-               {Walk(layout, packing.second_axis), ShortAxis::of(packing.pixels), ShortAxis::of(packing.planes),
+               {Walk(layout, transposed_axis(layout)), ShortAxis::of(packing.pixels), ShortAxis::of(packing.planes),
                 Digit(plan.tiles_along(packing.pixel_axis)), Digit(plan.tile[packing.pixel_axis] * size / kVectorBytes),
                 packing.pixel_bytes, plan.overlap, layout.readable});
 }

@@ -9,31 +9,17 @@
 namespace gpuprim::tile_copy {
 namespace {
 
-// In shorter lines most vectors are cut by an edge.
-constexpr int kShortestRunBytes = 64;
-constexpr int kShortestTransposedBytes = 32;
 constexpr int kSectorBytes = 32;
-constexpr int kFewestPackedBytes = 2 << 10;
+constexpr int kCacheLineBytes = 128;
+constexpr double kAmpleFill = 0.7;  // From here on, memory rather than arithmetic limits a vectorised kernel.
+constexpr double kLeastTmaFill = 0.9;
+constexpr int kShortestTmaRowBytes = 4 << 10;
 constexpr int kTmaSpareSharedBytes = 2 << 10;  // For barriers, and what the driver reserves.
+constexpr int kTmaBytesInFlight = 48 << 10;    // On each multiprocessor.
 constexpr int64_t kMostTiles = 1 << 30;
 
 // The smallest power of two that is at least `count`, as an exponent.
 int bits_for(int64_t count) { return std::bit_width(static_cast<uint64_t>(count - 1)); }
-
-Kernel choose_kernel(const Layout& layout) {
-  if (layout.has_runs()) {
-    const bool long_runs = layout.rank == 1 || layout.line_bytes(0) >= kShortestRunBytes;
-    return long_runs && runs_can_copy(layout) ? Kernel::kRuns : Kernel::kBoxes;
-  }
-  if (const auto packing = packing_of(layout)) {
-    const int64_t used_bytes = packing->planes.size * layout.element_bytes;
-    const bool dense = packing->pixel_bytes <= std::max<int64_t>(2 * used_bytes, kSectorBytes);
-    if (dense && packing->pixels.size * packing->pixel_bytes >= kFewestPackedBytes) return Kernel::kInterleave;
-  }
-  const int axis = transposed_axis(layout);
-  const bool long_lines = std::min(layout.line_bytes(0), layout.line_bytes(axis)) >= kShortestTransposedBytes;
-  return axis != 0 && long_lines ? Kernel::kTranspose : Kernel::kBoxes;
-}
 
 // A small copy gets small tiles, so that it still spreads over the whole GPU.
 int tile_bytes_for(const Layout& layout, const DeviceProperties& device, int largest) {
@@ -57,19 +43,19 @@ Plan plan_tma(const Layout& layout, const DeviceProperties& device, const Choice
                     "tile_copy.kernel=tma needs Hopper, and several rows that are "
                     "contiguous in both tensors, not broadcast, and start and end at multiples of 16 bytes; use auto");
   Plan plan{Kernel::kTma, layout.in_elements_of(sizeof(uint64_t)), choices.tile_bytes.value_or(16 << 10), kTmaThreads};
-  plan.stages = choices.stages.value_or(3);
+  plan.stages = choices.stages.value_or(1);
   plan.cluster = choices.cluster.value_or(1);
-  const int shared_bytes = plan.stages * plan.cluster * plan.tile_bytes + kTmaSpareSharedBytes;
-  require_supported(shared_bytes <= device.shared_bytes_per_block, "tile_copy.tile, stages and cluster need ",
-                    shared_bytes, " bytes of shared memory, but a block has ", device.shared_bytes_per_block,
-                    "; lower one of them");
-  const int row_bytes = choices.tune >= 32 ? kWideTmaRowBytes : kNarrowTmaRowBytes;
-  plan.tile[0] = row_bytes / sizeof(uint64_t);
-  plan.tile[1] = plan.tile_bytes / row_bytes;
-  const int resident = device.shared_bytes_per_multiprocessor / shared_bytes * device.multiprocessors;
-  const int64_t blocks =
-      choices.tune ? ceil_div(plan.tiles(), *choices.tune % 32) : std::min<int64_t>(plan.tiles(), resident);
-  plan.blocks = round_up(blocks, plan.cluster);
+  const int ring_bytes = plan.stages * plan.cluster * plan.tile_bytes;
+  require_supported(ring_bytes + kTmaSpareSharedBytes <= device.shared_bytes_per_block,
+                    "tile_copy.tile, stages and cluster need ", ring_bytes,
+                    " bytes of shared memory, too much for a block; lower one of them");
+  plan.tile[0] = kTmaRowBytes / sizeof(uint64_t);
+  plan.tile[1] = plan.tile_bytes / kTmaRowBytes;
+  // DRAM is fastest when the tiles in flight are few and adjacent. So blocks are short-lived, with just enough tiles to
+  // go round their ring, and ask for shared memory that they do not use.
+  plan.blocks = round_up(ceil_div(plan.tiles(), 2 * plan.stages - 1), plan.cluster);
+  const int resident = std::max(kTmaBytesInFlight / (plan.stages * plan.tile_bytes), 2);
+  plan.shared_bytes = std::max(ring_bytes, device.shared_bytes_per_multiprocessor / resident - kTmaSpareSharedBytes);
   return plan;
 }
 
@@ -77,23 +63,32 @@ int overlap_for(const Layout& layout) {
   return layout.destination_alignment() == kVectorBytes ? 0 : kVectorBytes / layout.element_bytes;
 }
 
+// The smallest extent, of at most `most` vectors, that cuts a line into as few tiles as `most` does. It is a whole
+// number of sectors where the line needs several tiles.
+int even_extent(int64_t line, int most, int vector, int overlap) {
+  const int64_t covered = line + std::max(overlap - 1, 0);
+  const int64_t tiles = ceil_div(covered, most * vector - overlap);
+  const int64_t step = round_up(ceil_div(covered, tiles), tiles == 1 ? vector : kSectorBytes / kVectorBytes * vector);
+  return static_cast<int>(std::min<int64_t>(step + overlap, most * vector));
+}
+
 Plan plan_transpose(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const int axis = transposed_axis(layout);
   require_supported(axis != 0, "tile_copy.kernel=transpose needs elements of at most ", kWidestShuffledElement,
                     " bytes, and a different contiguous axis in each tensor; use auto");
-  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10));
   const int vector = kVectorBytes / layout.element_bytes;
-  Plan plan{Kernel::kTranspose, layout, tile_bytes, tile_bytes / kVectorBytes / kTransposedVectorsPerThread};
+  Plan plan{Kernel::kTranspose, layout};
   plan.overlap = overlap_for(layout);
 
-  // Square, unless an axis is too short for that.
-  const int bits = bits_for(tile_bytes / layout.element_bytes);
-  const int shortest_source_line = plan.overlap == 0 ? vector : kTransposedVectorsPerThread * vector;
-  const int source_needs = bits_for(std::max<int64_t>(layout.axes[axis].size, shortest_source_line));
-  const int destination_needs = bits_for(std::max<int64_t>(layout.axes[0].size + 2 * plan.overlap, vector));
+  // About square, counted in squares of a vector's length. What a short axis leaves unused goes to the other.
+  const int squares = choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10)) / kVectorBytes / vector;
+  const auto fit_y = [&](int most) { return even_extent(layout.axes[axis].size, most, vector, 0); };
   plan.tile[0] =
-      1 << std::min(destination_needs, bits - std::min(bits / 2 + choices.tune.value_or(1) - 1, source_needs));
-  plan.tile[axis] = (1 << bits) / plan.tile[0];
+      even_extent(layout.axes[0].size, squares / (fit_y(1 << bits_for(squares) / 2) / vector), vector, plan.overlap);
+  plan.tile[axis] = fit_y(squares / (plan.tile[0] / vector));
+
+  plan.tile_bytes = plan.tile[0] * plan.tile[axis] * layout.element_bytes;
+  plan.threads = plan.tile_bytes / kVectorBytes / kTransposedVectorsPerThread;
   plan.blocks = plan.tiles();
   return plan;
 }
@@ -110,13 +105,11 @@ Plan plan_interleave(const Layout& layout, const DeviceProperties& device, const
 
   // As many vectors of each plane as fit, beside the one that a misaligned packed run adds, evened out over the tiles.
   const int most = (choices.tile_bytes.value_or(tile_bytes_for(layout, device, 16 << 10)) / kVectorBytes - 1) / pitch;
-  int& pixels = plan.tile[packing->pixel_axis];
-  pixels = most * vector;
-  const int64_t share = ceil_div(packing->pixels.size + plan.overlap, plan.tiles_along(packing->pixel_axis));
-  pixels = std::min<int64_t>(pixels, round_up(share + plan.overlap, 2 * vector));
-  if (packing->second_axis != 0) plan.tile[packing->packs ? 0 : packing->second_axis] = packing->planes.size;
+  const int pixels = even_extent(packing->pixels.size, most, vector, plan.overlap);
+  plan.tile[packing->pixel_axis] = pixels;
+  plan.tile[packing->plane_axis] = packing->planes.size;
 
-  plan.threads = round_up(ceil_div(pixels / vector * pitch + 1, kTransposedVectorsPerThread), 32);
+  plan.threads = round_up(ceil_div(pixels / vector * pitch + 1, kTransposedVectorsPerThread), kWarpLanes);
   plan.tile_bytes = plan.threads * kTransposedVectorsPerThread * kVectorBytes;
   plan.blocks = plan.tiles();
   return plan;
@@ -150,12 +143,51 @@ Plan plan_boxes(const Layout& narrow) {
   return plan;
 }
 
-Plan plan_kernel(Kernel kernel, const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+Plan plan_forced(Kernel kernel, const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   if (kernel == Kernel::kRuns) return plan_runs(layout, device, choices);
   if (kernel == Kernel::kTranspose) return plan_transpose(layout, device, choices);
   if (kernel == Kernel::kInterleave) return plan_interleave(layout, device, choices);
   if (kernel == Kernel::kTma) return plan_tma(layout, device, choices);
   return plan_boxes(layout);
+}
+
+// TMA is no faster than the runs kernel anywhere. It is as fast on large copies of long rows of whole cache lines.
+bool suits_tma(const Layout& layout, const DeviceProperties& device) {
+  uint64_t edges = layout.source | layout.destination;
+  for (const Axis& axis : layout.used_axes().subspan(1)) edges |= axis.source_stride | axis.destination_stride;
+  return tma_can_copy(layout, device) && edges % kCacheLineBytes == 0 && layout.line_bytes(0) >= kShortestTmaRowBytes &&
+         layout.bytes() > device.l2_bytes;
+}
+
+// A vector that an edge cuts takes several stores, which is dearest if no other row completes its sector.
+bool suits_runs(const Layout& layout) {
+  const int64_t run_bytes = layout.line_bytes(0);
+  const int word_bytes = layout.widened().element_bytes;
+  if (layout.rank == 1) return true;
+  if (widest_word(layout.destination_alignment() | run_bytes) == kVectorBytes) {
+    return run_bytes >= kCacheLineBytes || word_bytes < 4;
+  }
+  const bool has_gaps = layout.axes[1].destination_stride > static_cast<uint64_t>(run_bytes);
+  return run_bytes >= (has_gaps ? 4 : 1) * kCacheLineBytes;
+}
+
+Plan plan_with_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  if (suits_tma(layout, device)) {
+    if (const Plan plan = plan_tma(layout, device, choices); plan.fill() >= kLeastTmaFill) return plan;
+  }
+  return runs_can_copy(layout) && suits_runs(layout) ? plan_runs(layout, device, choices) : plan_boxes(layout);
+}
+
+// Short axes leave part of each tile idle, and then the kernel that wastes least wins.
+Plan plan_without_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  const Plan boxes = plan_boxes(layout);
+  if (transposed_axis(layout) == 0) return boxes;
+  Plan vectorised = plan_transpose(layout, device, choices);
+  if (packing_of(layout)) {
+    if (const Plan plan = plan_interleave(layout, device, choices); plan.fill() > vectorised.fill()) vectorised = plan;
+  }
+  const double relative_speed_of_boxes = layout.element_bytes == 1 ? 0.9 : 1.3;
+  return vectorised.fill() >= std::min(kAmpleFill, boxes.fill() * relative_speed_of_boxes) ? vectorised : boxes;
 }
 
 }  // namespace
@@ -171,8 +203,15 @@ int64_t Plan::tiles() const {
   return count;
 }
 
+double Plan::fill() const {
+  const double with_idle_lanes = static_cast<double>(tile_bytes) / threads * round_up(threads, kWarpLanes);
+  return static_cast<double>(layout.bytes()) / static_cast<double>(tiles()) / with_idle_lanes;
+}
+
 Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
-  const Plan plan = plan_kernel(choices.kernel.value_or(choose_kernel(layout)), layout, device, choices);
+  const auto choose = layout.has_runs() ? plan_with_runs : plan_without_runs;
+  const Plan plan =
+      choices.kernel ? plan_forced(*choices.kernel, layout, device, choices) : choose(layout, device, choices);
   require_supported((plan.kernel == Kernel::kTma ? plan.tiles() : plan.blocks) <= kMostTiles, "destination has ",
                     layout.bytes(), " bytes; copy it in several calls");
   return plan;

@@ -18,7 +18,6 @@ struct Choices {
   std::optional<int> tile_bytes;
   std::optional<int> stages;
   std::optional<int> cluster;
-  std::optional<int> tune;
 };
 
 inline constexpr int kSmallestTileBytes = 4 << 10;
@@ -43,17 +42,19 @@ struct Plan {
   // For the TMA kernel.
   int stages = 0;
   int cluster = 1;
+  int shared_bytes = 0;
 
   int64_t tiles_along(int axis) const;
   int64_t tiles() const;
+  // The share of the tiles' room that elements of the destination take.
+  double fill() const;
 };
 
 // Refuses a forced kernel that cannot copy this layout.
 Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices = {});
 
 inline constexpr int kTmaThreads = 64;
-inline constexpr int kNarrowTmaRowBytes = 256;
-inline constexpr int kWideTmaRowBytes = 2048;
+inline constexpr int kTmaRowBytes = 256;
 inline constexpr int kMaxStages = 8;
 
 inline constexpr int kBoxThreadBits = 8;

@@ -9,12 +9,11 @@ namespace {
 const FaultSource kFaultSource{"tile_copy"};
 const Option kKernel{"tile_copy.kernel", "The kernel that copies", {kKernelNames.begin(), kKernelNames.end()}};
 const Option kTile{"tile_copy.tile", "KiB that a block moves at a time", {"4", "8", "16", "32", "64"}};
-const Option kStages{"tile_copy.stages", "Stages of the TMA kernel's pipeline", 2, kMaxStages};
+const Option kStages{"tile_copy.stages", "Stages of the TMA kernel's pipeline", 1, kMaxStages};
 const Option kCluster{"tile_copy.cluster", "Blocks that multicast their tiles to each other, in the TMA kernel", 1, 8};
-const Option kTune{"tile_copy.tune", "Experiment", 0, 64};
 
 Choices forced_choices(const OptionValues& options) {
-  Choices choices{.stages = options.get(kStages), .cluster = options.get(kCluster), .tune = options.get(kTune)};
+  Choices choices{.stages = options.get(kStages), .cluster = options.get(kCluster)};
   if (const auto kernel = options.get(kKernel)) choices.kernel = static_cast<Kernel>(*kernel);
   if (const auto tile = options.get(kTile)) choices.tile_bytes = kSmallestTileBytes << *tile;
   return choices;

@@ -11,8 +11,8 @@
 namespace gpuprim::tile_copy {
 namespace {
 
-template <int kBytes, int kRowBytes>
-using RowsTile = Tile<uint64_t, kBytes / kRowBytes, kRowBytes / sizeof(uint64_t)>;
+template <int kBytes>
+using RowsTile = Tile<uint64_t, kBytes / kTmaRowBytes, kTmaRowBytes / sizeof(uint64_t)>;
 
 template <class TileType>
 struct Job {
@@ -120,17 +120,13 @@ void launch_with_planned_tile(GpuQueue& queue, const Plan& plan, const LaunchSha
   if constexpr (kBytes < kLargestTileBytes) {
     if (plan.tile_bytes > kBytes) return launch_with_planned_tile<2 * kBytes>(queue, plan, shape);
   }
-  if (sizeof(uint64_t) * plan.tile[0] == kWideTmaRowBytes) {
-    launch_with<RowsTile<kBytes, kWideTmaRowBytes>>(queue, plan, shape);
-  } else {
-    launch_with<RowsTile<kBytes, kNarrowTmaRowBytes>>(queue, plan, shape);
-  }
+  launch_with<RowsTile<kBytes>>(queue, plan, shape);
 }
 
 }  // namespace
 
 void launch_tma(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
-  shape.shared_bytes = plan.stages * plan.cluster * plan.tile_bytes;
+  shape.shared_bytes = plan.shared_bytes;
   shape.cluster = plan.cluster;
   launch_with_planned_tile(queue, plan, shape);
 }

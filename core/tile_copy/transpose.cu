@@ -16,8 +16,8 @@ struct Transposition {
   ShortAxis y;
   Digit tile_x;
   Digit tile_y;
-  int x_bits;
-  int y_bits;
+  Digit x_vectors;  // In a tile.
+  Digit y_vectors;
   int overlap;
   AddressRange readable;
 };
@@ -26,74 +26,76 @@ template <class Element>
 struct Tile {
   static constexpr int kSize = sizeof(Element);
   static constexpr int kVector = kVectorBytes / kSize;
-  static constexpr int kVectorBits = cuda::ilog2(kVector);
+
+  __device__ Tile(const Transposition& job, Element* elements) : job(job), elements(elements) {
+    int index = blockIdx.x;
+    first_x = job.tile_x.take(index) * (job.x_vectors.count() * kVector - job.overlap) - job.overlap;
+    first_y = job.tile_y.take(index) * job.y_vectors.count() * kVector;
+    corner = job.walk.at(index);
+  }
+
+  // Neighbouring lanes read a vector's length apart along X, so a gap after each such stretch moves them to other
+  // banks.
+  __device__ Element* at(unsigned x, unsigned y) const {
+    return elements + (x * job.y_vectors.count() + x / kVector) * kVector + y;
+  }
+
+  __device__ void load() const {
+    int x = threadIdx.x;
+    const int y = job.y_vectors.take(x) * kVector;
+    const int x_step = job.x_vectors.count() * (kVector / kVectorsPerThread);
+    const int position = (first_y + y) * kSize;
+    const VectorPart part = VectorPart::of(position, job.y.first * kSize, job.y.last * kSize);
+    UnalignedLoad loads[kVectorsPerThread];
+#pragma unroll
+    for (int i = 0; i < kVectorsPerThread; ++i) {
+      Position line = corner;
+      line.advance(job.x, first_x + x + i * x_step);
+      if (line.inside) loads[i].start(line.source + position, part, job.readable);
+    }
+#pragma unroll
+    for (int i = 0; i < kVectorsPerThread; ++i) *reinterpret_cast<uint4*>(at(x + i * x_step, y)) = loads[i].finish();
+  }
+
+  __device__ void store() const {
+    int y = threadIdx.x;
+    const int unshifted_x = job.x_vectors.take(y) * kVector;
+    const int y_step = job.y_vectors.count() * (kVector / kVectorsPerThread);
+    if (unshifted_x < job.overlap) return;
+#pragma unroll
+    for (int i = 0; i < kVectorsPerThread; ++i, y += y_step) {
+      if (first_y + y >= job.y.size) return;
+      Position line = corner;
+      line.advance(job.y, first_y + y);
+      // A line starts as far back in the overlap as makes its vectors aligned.
+      const int shift = static_cast<unsigned>(line.destination) / kSize % kVector;
+      const int position = (first_x + unshifted_x - shift) * kSize;
+      store_part(line.destination + position, gather(unshifted_x, shift, y),
+                 VectorPart::of(position, 0, job.x.size * kSize));
+    }
+  }
+
+  __device__ uint4 gather(int unshifted_x, int shift, int y) const {
+    const int pitch = job.y_vectors.count() * kVector;
+    const Element* after_gap = at(unshifted_x, y) - shift * pitch;
+    const Element* before_gap = after_gap - kVector;
+    Elements<Element> gathered;
+#pragma unroll
+    for (int i = 0; i < kVector; ++i) gathered.set(i, (i < shift ? before_gap : after_gap)[i * pitch]);
+    return gathered.vector();
+  }
 
   const Transposition& job;
   Element* elements;
   Position corner;  // Of the whole plane.
   int first_x;
   int first_y;
-
-  // Neighbouring lanes read a vector's length apart along X, so a gap after each such stretch moves them to other
-  // banks.
-  __device__ Element* at(unsigned x, unsigned y) const {
-    return elements + (x << job.y_bits) + x / kVector * kVector + y;
-  }
-
-  __device__ void load() const {
-    const int line_bits = job.y_bits - kVectorBits;
-    const int y = (threadIdx.x & ((1 << line_bits) - 1)) * kVector;
-    const int position = (first_y + y) * kSize;
-    const VectorPart part = VectorPart::of(position, job.y.first * kSize, job.y.last * kSize);
-    const auto x_of = [&](int i) -> int { return (i * blockDim.x + threadIdx.x) >> line_bits; };
-    UnalignedLoad loads[kVectorsPerThread];
-#pragma unroll
-    for (int i = 0; i < kVectorsPerThread; ++i) {
-      Position line = corner;
-      line.advance(job.x, first_x + x_of(i));
-      if (line.inside) loads[i].start(line.source + position, part, job.readable);
-    }
-#pragma unroll
-    for (int i = 0; i < kVectorsPerThread; ++i) *reinterpret_cast<uint4*>(at(x_of(i), y)) = loads[i].finish();
-  }
-
-  // A thread's lines lie a multiple of a vector's length apart, so they share their alignment, and with it their rows.
-  __device__ void store() const {
-    const int line_bits = job.x_bits - kVectorBits;
-    const int unshifted_x = (threadIdx.x & ((1 << line_bits) - 1)) * kVector;
-    if (unshifted_x < job.overlap) return;
-    const int y = threadIdx.x >> line_bits;
-    const int y_step = blockDim.x >> line_bits;
-    Position line = corner;
-    line.advance(job.y, first_y + y);
-    // A line starts as far back in the overlap as makes its vectors aligned.
-    const int x = unshifted_x - static_cast<unsigned>(line.destination) / kSize % kVector;
-    const int position = (first_x + x) * kSize;
-    const VectorPart part = VectorPart::of(position, 0, job.x.size * kSize);
-
-    Elements<Element> vectors[kVectorsPerThread];
-#pragma unroll
-    for (int element = 0; element < kVector; ++element) {
-      const Element* row = at(x + element, y);
-#pragma unroll
-      for (int i = 0; i < kVectorsPerThread; ++i) vectors[i].set(element, row[i * y_step]);
-    }
-#pragma unroll
-    for (int i = 0; i < kVectorsPerThread; ++i) {
-      if (first_y + y + i * y_step >= job.y.size) return;
-      store_part(line.destination + position, vectors[i].vector(), part);
-      line.advance(job.y, y_step);
-    }
-  }
 };
 
 template <class Element>
 __global__ void __launch_bounds__(kMaxThreads) transpose(const __grid_constant__ Transposition job) {
   extern __shared__ uint4 shared[];
-  int index = blockIdx.x;
-  const int first_x = job.tile_x.take(index) * ((1 << job.x_bits) - job.overlap) - job.overlap;
-  const int first_y = job.tile_y.take(index) << job.y_bits;
-  const Tile<Element> tile{job, reinterpret_cast<Element*>(shared), job.walk.at(index), first_x, first_y};
+  const Tile<Element> tile(job, reinterpret_cast<Element*>(shared));
   wait_for_previous_kernel();
   allow_next_kernel();
   tile.load();
@@ -111,8 +113,8 @@ void launch_transpose(GpuQueue& queue, const Plan& plan, LaunchShape shape) {
   const auto kernel = size == 1 ? transpose<uint8_t> : (size == 2 ? transpose<uint16_t> : transpose<uint32_t>);
   queue.launch(kernel, shape,
                {Walk(layout, y), ShortAxis::of(layout.axes[0]), ShortAxis::of(layout.axes[y]),
-                Digit(plan.tiles_along(0)), Digit(plan.tiles_along(y)), cuda::ilog2(plan.tile[0]),
-                cuda::ilog2(plan.tile[y]), plan.overlap, layout.readable});
+                Digit(plan.tiles_along(0)), Digit(plan.tiles_along(y)), Digit(plan.tile[0] * size / kVectorBytes),
+                Digit(plan.tile[y] * size / kVectorBytes), plan.overlap, layout.readable});
 }
 
 }  // namespace gpuprim::tile_copy

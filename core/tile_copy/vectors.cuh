@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cuda/cmath>
 
+#include "runtime/realign.cuh"
 #include "tile_copy/vectors.hpp"
 
 namespace gpuprim {
@@ -56,7 +57,7 @@ class Elements {
   __device__ uint4 vector() const { return {words_[0], words_[1], words_[2], words_[3]}; }
 
  private:
-  static constexpr int kPerWord = sizeof(unsigned) / sizeof(Element);
+  static constexpr int kPerWord = 4 / sizeof(Element);
 
   __device__ static int shift_of(int i) { return i % kPerWord * 32 / kPerWord; }
 
@@ -99,19 +100,10 @@ class UnalignedLoad {
   }
 
   __device__ uint4 finish() const {
-    const unsigned shift = kept_and_shift_ >> 16;
-    unsigned words[8] = {low_.x, low_.y, low_.z, low_.w, high_.x, high_.y, high_.z, high_.w};
-#pragma unroll
-    for (int i = 0; i < 6; ++i) words[i] = (shift & 8) != 0 ? words[i + 2] : words[i];
-#pragma unroll
-    for (int i = 0; i < 5; ++i) words[i] = (shift & 4) != 0 ? words[i + 1] : words[i];
-#pragma unroll
-    for (int i = 0; i < 4; ++i) words[i] = __funnelshift_r(words[i], words[i + 1], shift * 8);
-    if ((kept_and_shift_ & 0xffff) != 0xffff) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) words[i] &= bits_to_bytes(kept_and_shift_ >> 4 * i & 0xf);
-    }
-    return {words[0], words[1], words[2], words[3]};
+    const uint4 all = realign(low_, high_, kept_and_shift_ >> 16);
+    if ((kept_and_shift_ & 0xffff) == 0xffff) return all;
+    const auto kept = [&](int word) { return bits_to_bytes(kept_and_shift_ >> 4 * word & 0xf); };
+    return {all.x & kept(0), all.y & kept(1), all.z & kept(2), all.w & kept(3)};
   }
 
  private:

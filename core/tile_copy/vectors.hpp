@@ -9,6 +9,7 @@
 
 namespace gpuprim {
 
+inline constexpr int kWarpLanes = 32;
 inline constexpr int kVectorBytes = 16;
 // Kernels count within a run, and count its vectors, in 32 bits: with 64 they would be bound by arithmetic.
 inline constexpr int64_t kLongestRunBytes = 1 << 30;

@@ -255,7 +255,7 @@ TEST_F(TileCopyTma, EveryTile) { check_random_windows(queue(), Style::kAlignedRo
 
 TEST_F(TileCopyTma, EveryStageCountAndCluster) {
   std::vector<Options> variants;
-  for (int stages = 2; stages <= 8; ++stages) {
+  for (int stages = 1; stages <= 8; ++stages) {
     for (const int cluster : {1, 2, 3, 4, 8}) {
       if (stages * cluster > 48) continue;  // Too much shared memory.
       variants.push_back({{"tile_copy.kernel", "tma"},
@@ -264,7 +264,7 @@ TEST_F(TileCopyTma, EveryStageCountAndCluster) {
                           {"tile_copy.cluster", std::to_string(cluster)}});
     }
   }
-  check_random_windows(queue(), Style::kAlignedRows, 99, variants);
+  check_random_windows(queue(), Style::kAlignedRows, 114, variants);
 }
 
 }  // namespace

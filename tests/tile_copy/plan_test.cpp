@@ -55,10 +55,18 @@ TEST(TilePlan, ChoosesTheKernelByLayout) {
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{4095, 4095}, {1, 4095}}), Kernel::kTranspose);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{3, 50000}, {1, 3}}), Kernel::kInterleave);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 3}, {1, 50000}}), Kernel::kInterleave);
-  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000}, {2}}), Kernel::kInterleave);
-  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000}, {60}}), Kernel::kBoxes);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000}, {2}}), Kernel::kBoxes);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{50000, 8, 8}, {64, 1, 8}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 3}, {4, 1}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_F64, {{4096, 4096}, {1, 4096}}), Kernel::kBoxes);
+}
+
+TEST(TilePlan, UsesTmaForLargeCopiesOfWholeCacheLines) {
+  const View aligned{{8192, 8192}, {8256, 1}};
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, aligned), Kernel::kTma);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, aligned, {.hopper = false}), Kernel::kRuns);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{8192, 8192}, {8200, 1}}), Kernel::kRuns);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{512, 8192}, {8256, 1}}), Kernel::kRuns);
 }
 
 TEST(TilePlan, OnlyBoxesTakeWhatOverflows32Bits) {
@@ -105,8 +113,8 @@ TEST(TilePlan, TilesFitTheirBlocks) {
     } else {
       const int lines = plan.tile[tile_copy::transposed_axis(layout)];
       ASSERT_EQ(plan.tile[0] * lines * layout.element_bytes, plan.tile_bytes) << window;
-      ASSERT_GE(plan.tile[0], vector) << window;
-      ASSERT_GE(lines, plan.overlap == 0 ? vector : tile_copy::kTransposedVectorsPerThread * vector) << window;
+      ASSERT_EQ(plan.tile[0] % vector, 0) << window;
+      ASSERT_EQ(lines % vector, 0) << window;
     }
   }
 }

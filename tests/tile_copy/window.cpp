@@ -68,7 +68,7 @@ class Drawing {
     Window window{kDtypes[between(0, 2)], {}, {}, {0, 0, 0}};
     const int size = static_cast<int>(gpuprim_dtype_size(window.dtype));
     const bool packs = one_in(2);
-    const int64_t planes = log_uniform(50) + (packs ? 1 : 0);
+    const int64_t planes = log_uniform(115) + 1;
     const int64_t room = most_bytes / size / planes;
     const int64_t count = std::max(log_uniform(room), log_uniform(room)) + 1;
     window.source.shape = window.destination.shape = {planes, count, std::min(between(1, 3), room / count + 1)};
@@ -78,8 +78,7 @@ class Drawing {
     unit_ = one_in(2) ? 16 / size : 1;
     lay_out(packs ? window.source : window.destination, {1, 0, 2});
     View& packed = packs ? window.destination : window.source;
-    const int64_t pitch =
-        packs ? planes : std::max({packed.shape[0], planes, int64_t{2}}) + between(0, 1) * between(1, 5);
+    const int64_t pitch = packs ? planes : std::max(packed.shape[0], planes) + between(0, 1) * between(1, 5);
     packed.strides = {1, pitch, pitch * packed.shape[1] + between(0, 3)};
     packed.start = unit_ * between(0, 17);
     return window;
