@@ -36,7 +36,7 @@ class Board {
       member.progress().board_rounds[kWords - 1] = static_cast<unsigned char>(round_);
     }
     if ((duties & kLeadsTeam) == 0) {
-      member.pause(duties >> kDelayShift);
+      member.pause((duties >> kDelayShift) * (kOrdered ? 3 : 2) / 2);  // The release fences spread the posts out.
     } else if (!lead_team<kLanes, kOrdered, Op>(member, duties & kReplicas)) {
       return false;
     }

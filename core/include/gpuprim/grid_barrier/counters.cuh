@@ -47,7 +47,7 @@ class Counters {
     if constexpr ((kActs & kWait) == 0) return true;
 
     polled_ ^= kSectorBytes;
-    const bool met = wait < kLanes, kOrdered, kLanes == kWarp && kWithValue > (member, plan, counter, seen);
+    const bool met = wait<kLanes, kOrdered, kWithValue>(member, plan, counter, seen);
     value = member.template lane<kLanes>() < plan.groups() ? static_cast<unsigned>(seen) : 0;
     return met;
   }
@@ -76,14 +76,19 @@ class Counters {
   }
 
   // A full warp brings its first poll in `seen`. No counter exceeds its own goal, so a lone lane can check their total.
-  template <unsigned kLanes, bool kOrdered, bool kTogether>
+  template <unsigned kLanes, bool kOrdered, bool kWithValue>
   GPUPRIM_BARRIER_INLINE bool wait(const Member<Machine>& member, CounterPlan plan, const Word* counter,
                                    Word& seen) const {
+    constexpr bool kTogether = kLanes == kWarp && kWithValue;
     const unsigned arrivals_a_round = kLanes == kWarp ? plan.bits & kCountMask : member.blocks << kHighCountShift;
     const unsigned goal = (round_ + 1) / 2 * arrivals_a_round;
     const auto complete = [&] { return (static_cast<unsigned>(seen >> 32) & kCountMask) == goal; };
     const auto poll_again = [&] {
-      seen = kLanes == kWarp ? poll<kOrdered>(counter) : poll_all<kOrdered>(counter, plan.groups());
+      if constexpr (kLanes == 1) {
+        seen = poll_all<kOrdered, kWithValue ? 4 : 8>(counter, plan.groups());
+      } else if (!kTogether || !complete()) {
+        seen = poll<kOrdered>(counter);
+      }
       return complete();
     };
     const bool at_once = kLanes == kWarp && member.template all<kTogether>(complete());
@@ -100,19 +105,24 @@ class Counters {
     return kOrdered ? Machine::poll_to_acquire(counter) : Machine::load(counter);
   }
 
-  template <bool kOrdered>
-  static GPUPRIM_BARRIER_INLINE Word poll_all(const Word* counter, unsigned groups) {
-    constexpr unsigned kInFlight = 4;
-    Word total = 0;
+  // The halves are added apart, so that a caller with no use for the low one holds no registers for it.
+  template <bool kOrdered, int kInFlight>
+  static GPUPRIM_BARRIER_INLINE Word poll_all(const Word* counter, int groups) {
+    unsigned high = 0;
+    unsigned low = 0;
     GPUPRIM_BARRIER_ROLLED
-    for (unsigned first = 0; first < groups; first += kInFlight, counter += kInFlight * kCounterWords) {
+    do {
       Word seen[kInFlight] = {};
-      for (unsigned group = 0; group < kInFlight; ++group) {
+      for (int group = 0; group < kInFlight; ++group) {
         if (group < groups) seen[group] = poll<kOrdered>(counter + group * kCounterWords);
       }
-      for (const Word word : seen) total += word;
-    }
-    return total;
+      for (const Word word : seen) {
+        high += static_cast<unsigned>(word >> 32);
+        low += static_cast<unsigned>(word);
+      }
+      counter += kInFlight * kCounterWords;
+    } while ((groups -= kInFlight) > 0);
+    return Word{high} << 32 | low;
   }
 
   GPUPRIM_BARRIER_INLINE void swap_addends() {
