@@ -1,5 +1,5 @@
 // Times every operation through the C ABI on a small and a large input: the host's time in one call, and the time until
-// it has run. The bindings have programs that print the same table.
+// it has run. The bindings have programs that time the same calls.
 //
 //   nvcc -std=c++20 -O2 -arch=native call_cost.cu $(pkg-config --cflags --libs gpuprim) -o call_cost
 //   ./call_cost [--host]
@@ -7,7 +7,6 @@
 #include <gpuprim.h>
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <cstdio>
 #include <string_view>
@@ -19,55 +18,75 @@ namespace {
 
 __global__ void empty_kernel() {}
 
+// The cheapest launch there is: an empty kernel without parameters, straight through the driver.
+class BareLaunch {
+ public:
+  explicit BareLaunch(gpuprim_queue* queue) {
+    call(gpuprim_queue_get_stream, queue, &stream_);
+    if (stream_ == 0) return;  // The host back end.
+    if (cudaGetFuncBySymbol(&function_, reinterpret_cast<const void*>(empty_kernel)) != cudaSuccess ||
+        cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void**>(&launch_), CUDA_VERSION,
+                                         cudaEnableDefault) != cudaSuccess) {
+      fail(cudaGetErrorString(cudaGetLastError()));
+    }
+  }
+
+  void operator()() const {
+    auto* const stream = reinterpret_cast<CUstream>(stream_);
+    if (stream != nullptr && launch_(function_, 1, 1, 1, 32, 1, 1, 0, stream, nullptr, nullptr) != CUDA_SUCCESS) {
+      fail("a bare launch failed");
+    }
+  }
+
+ private:
+  uint64_t stream_ = 0;
+  cudaFunction_t function_ = nullptr;
+  decltype(&cuLaunchKernel) launch_ = nullptr;
+};
+
+// Microseconds per call, in each batch.
+struct Times {
+  std::vector<double> host, total;
+};
+
+double median(std::vector<double> times) {
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
 struct Timer {
   gpuprim_queue* queue;
   int calls;  // Few enough that the driver's launch queue never fills.
   int64_t elements;
+  BareLaunch bare_launch{queue};
 
   template <class Call>
-  void report(const char* name, Call one_call) const {
-    std::array<double, 21> host{}, total{};
-    for (size_t batch = 0; batch < host.size(); ++batch) {
-      call(gpuprim_queue_synchronize, queue);
-      const auto start = std::chrono::steady_clock::now();
-      const auto per_call = [&] {
-        return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
-      };
-      for (int i = 0; i < calls; ++i) one_call();
-      host[batch] = per_call();
-      call(gpuprim_queue_synchronize, queue);
-      total[batch] = per_call();
-    }
-    std::ranges::sort(host);
-    std::ranges::sort(total);
-    std::printf("%-18s%10ld%10.2f%10.2f\n", name, elements, host[host.size() / 2], total[total.size() / 2]);
+  void time_batch(Call one_call, Times& times) const {
+    call(gpuprim_queue_synchronize, queue);
+    const auto start = std::chrono::steady_clock::now();
+    const auto per_call = [&] {
+      return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+    };
+    for (int i = 0; i < calls; ++i) one_call();
+    times.host.push_back(per_call());
+    call(gpuprim_queue_synchronize, queue);
+    times.total.push_back(per_call());
   }
 
+  // The cost of a launch drifts by tenths of a microsecond, so bare ones take turns with the operation.
   template <class Args>
   void report(const char* name, gpuprim_status (*operation)(gpuprim_queue*, const Args*, gpuprim_error*),
               Args args) const {
     args.struct_size = sizeof(args);
-    report(name, [&] { call(operation, queue, &args); });
+    Times bare, ours;
+    for (int batch = 0; batch < 21; ++batch) {
+      time_batch(bare_launch, bare);
+      time_batch([&] { call(operation, queue, &args); }, ours);
+    }
+    std::printf("%-18s%10ld%10.2f%10.2f%10.2f\n", name, elements, median(bare.host), median(ours.host),
+                median(ours.total));
   }
 };
-
-void time_bare_launches(gpuprim_queue* queue) {
-  uint64_t handle = 0;
-  call(gpuprim_queue_get_stream, queue, &handle);
-  auto* const stream = reinterpret_cast<cudaStream_t>(handle);
-  cudaFunction_t function = nullptr;
-  decltype(&cuLaunchKernel) launch = nullptr;
-  if (cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(empty_kernel)) != cudaSuccess ||
-      cudaGetDriverEntryPointByVersion("cuLaunchKernel", reinterpret_cast<void**>(&launch), CUDA_VERSION,
-                                       cudaEnableDefault) != cudaSuccess) {
-    fail(cudaGetErrorString(cudaGetLastError()));
-  }
-  const Timer timer{queue, 100, 0};
-  timer.report("bare launch", [&] {
-    if (launch(function, 1, 1, 1, 32, 1, 1, 0, stream, nullptr, nullptr) != CUDA_SUCCESS) fail("a launch failed");
-  });
-  timer.report("bare <<<>>>", [&] { empty_kernel<<<1, 32, 0, stream>>>(); });
-}
 
 // Its memory goes when the program ends.
 gpuprim_tensor zeros(gpuprim_queue* queue, gpuprim_dtype dtype, std::initializer_list<int64_t> shape) {
@@ -136,11 +155,10 @@ int main(int argc, char** argv) {
   call(gpuprim_queue_create, &args, &queue);
   call(gpuprim_device_get_info, args.device, &info);
 
-  std::printf("%s\n%-18s%10s%10s%10s\n", info.name, "operation", "elements", "host us", "total us");
+  std::printf("%s\n%-18s%10s%10s%10s%10s\n", info.name, "operation", "elements", "bare us", "host us", "total us");
   if (on_host) {
     time_operations(queue, 8, 10);
   } else {
-    time_bare_launches(queue);
     time_operations(queue, 64, 100);
     time_operations(queue, 4096, 20);
   }

@@ -69,19 +69,24 @@ func (c *call) begin(q *Queue) {
 	c.hold("the queue", &q.life)
 }
 
-// tensor returns the C form of an argument, which is all zero if it is left out, and holds its buffer.
-func (c *call) tensor(name string, t Tensor) C.gpuprim_tensor {
-	if t == nil || t.layout() == nil {
-		return C.gpuprim_tensor{}
+var leftOut C.gpuprim_tensor
+
+// tensor returns the C form of an argument, and holds its buffer.
+func (c *call) tensor(name string, t Tensor) *C.gpuprim_tensor {
+	if t == nil {
+		return &leftOut
 	}
 	l := t.layout()
+	if l == nil {
+		return &leftOut
+	}
 	if c.err == nil {
 		c.err = l.err
 	}
 	if l.owner != nil {
 		c.hold(name, l.owner)
 	}
-	return l.raw
+	return &l.raw
 }
 
 func (c *call) result(status C.gpuprim_status) error {

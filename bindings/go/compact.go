@@ -59,12 +59,12 @@ func (q *Queue) Compact(args CompactArgs) error {
 		flags: flagIf(args.Invert, C.GPUPRIM_COMPACT_INVERT) | flagIf(args.Append, C.GPUPRIM_COMPACT_APPEND) |
 			flagIf(args.Truncate, C.GPUPRIM_COMPACT_TRUNCATE),
 		_select:     C.int32_t(args.Select),
-		keys:        c.tensor("Keys", args.Keys),
-		values:      c.tensor("Values", args.Values),
-		length:      c.tensor("Length", args.Length),
-		out_indices: c.tensor("OutIndices", args.OutIndices),
-		out_values:  c.tensor("OutValues", args.OutValues),
-		count:       c.tensor("Count", args.Count),
+		keys:        *c.tensor("Keys", args.Keys),
+		values:      *c.tensor("Values", args.Values),
+		length:      *c.tensor("Length", args.Length),
+		out_indices: *c.tensor("OutIndices", args.OutIndices),
+		out_values:  *c.tensor("OutValues", args.OutValues),
+		count:       *c.tensor("Count", args.Count),
 		bit_offset:  C.int64_t(args.BitOffset),
 		bit_count:   C.int64_t(args.BitCount),
 		index_base:  C.int64_t(args.IndexBase),
@@ -92,10 +92,10 @@ func (q *Queue) Partition(args PartitionArgs) error {
 	defer c.release()
 	raw := C.gpuprim_partition_args{
 		struct_size: C.sizeof_gpuprim_partition_args,
-		keys:        c.tensor("Keys", args.Keys),
-		length:      c.tensor("Length", args.Length),
-		out_indices: c.tensor("OutIndices", args.OutIndices),
-		out_offsets: c.tensor("OutOffsets", args.OutOffsets),
+		keys:        *c.tensor("Keys", args.Keys),
+		length:      *c.tensor("Length", args.Length),
+		out_indices: *c.tensor("OutIndices", args.OutIndices),
+		out_offsets: *c.tensor("OutOffsets", args.OutOffsets),
 	}
 	if c.err != nil {
 		return c.err
@@ -118,8 +118,8 @@ func (q *Queue) Scan(args ScanArgs) error {
 	raw := C.gpuprim_scan_args{
 		struct_size: C.sizeof_gpuprim_scan_args,
 		flags:       flagIf(args.Exclusive, C.GPUPRIM_SCAN_EXCLUSIVE),
-		input:       c.tensor("Input", args.Input),
-		output:      c.tensor("Output", args.Output),
+		input:       *c.tensor("Input", args.Input),
+		output:      *c.tensor("Output", args.Output),
 	}
 	if c.err != nil {
 		return c.err

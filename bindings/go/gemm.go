@@ -42,15 +42,15 @@ func (q *Queue) Gemm(args GemmArgs) error {
 	defer c.release()
 	raw := C.gpuprim_gemm_args{
 		struct_size:   C.sizeof_gpuprim_gemm_args,
-		a:             c.tensor("A", args.A),
-		b:             c.tensor("B", args.B),
-		c:             c.tensor("C", args.C),
-		d:             c.tensor("D", args.D),
+		a:             *c.tensor("A", args.A),
+		b:             *c.tensor("B", args.B),
+		c:             *c.tensor("C", args.C),
+		d:             *c.tensor("D", args.D),
 		beta:          C.float(args.Beta),
 		activation:    C.int32_t(args.Activation),
-		bias:          c.tensor("Bias", args.Bias),
-		length:        c.tensor("Length", args.Length),
-		group_offsets: c.tensor("GroupOffsets", args.GroupOffsets),
+		bias:          *c.tensor("Bias", args.Bias),
+		length:        *c.tensor("Length", args.Length),
+		group_offsets: *c.tensor("GroupOffsets", args.GroupOffsets),
 	}
 	if args.Alpha != nil {
 		raw.flags, raw.alpha = C.GPUPRIM_GEMM_ALPHA_GIVEN, C.float(*args.Alpha)

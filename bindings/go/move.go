@@ -26,10 +26,10 @@ func (q *Queue) Gather(args GatherArgs) error {
 	defer c.release()
 	raw := C.gpuprim_gather_args{
 		struct_size: C.sizeof_gpuprim_gather_args,
-		table:       c.tensor("Table", args.Table),
-		indices:     c.tensor("Indices", args.Indices),
-		length:      c.tensor("Length", args.Length),
-		rows:        c.tensor("Rows", args.Rows),
+		table:       *c.tensor("Table", args.Table),
+		indices:     *c.tensor("Indices", args.Indices),
+		length:      *c.tensor("Length", args.Length),
+		rows:        *c.tensor("Rows", args.Rows),
 	}
 	if c.err != nil {
 		return c.err
@@ -54,10 +54,10 @@ func (q *Queue) Scatter(args ScatterArgs) error {
 	raw := C.gpuprim_scatter_args{
 		struct_size: C.sizeof_gpuprim_scatter_args,
 		flags:       flagIf(args.Unique, C.GPUPRIM_SCATTER_UNIQUE),
-		rows:        c.tensor("Rows", args.Rows),
-		indices:     c.tensor("Indices", args.Indices),
-		length:      c.tensor("Length", args.Length),
-		table:       c.tensor("Table", args.Table),
+		rows:        *c.tensor("Rows", args.Rows),
+		indices:     *c.tensor("Indices", args.Indices),
+		length:      *c.tensor("Length", args.Length),
+		table:       *c.tensor("Table", args.Table),
 	}
 	if c.err != nil {
 		return c.err
@@ -79,8 +79,8 @@ func (q *Queue) TileCopy(args TileCopyArgs) error {
 	defer c.release()
 	raw := C.gpuprim_tile_copy_args{
 		struct_size: C.sizeof_gpuprim_tile_copy_args,
-		source:      c.tensor("Source", args.Source),
-		destination: c.tensor("Destination", args.Destination),
+		source:      *c.tensor("Source", args.Source),
+		destination: *c.tensor("Destination", args.Destination),
 	}
 	for axis, start := range args.Origin {
 		raw.origin[axis] = C.int64_t(start)

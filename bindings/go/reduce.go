@@ -66,10 +66,10 @@ func (q *Queue) Reduce(args ReduceArgs) error {
 		flags:       reduceFlags(args.SkipNaN, args.Accumulate),
 		op:          C.int32_t(args.Op),
 		axes:        C.uint32_t(args.Axes),
-		input:       c.tensor("Input", args.Input),
-		length:      c.tensor("Length", args.Length),
-		output:      c.tensor("Output", args.Output),
-		second:      c.tensor("Second", args.Second),
+		input:       *c.tensor("Input", args.Input),
+		length:      *c.tensor("Length", args.Length),
+		output:      *c.tensor("Output", args.Output),
+		second:      *c.tensor("Second", args.Second),
 		correction:  C.double(args.Correction),
 	}
 	if c.err != nil {
@@ -99,10 +99,10 @@ func (q *Queue) SegmentedReduce(args SegmentedReduceArgs) error {
 		struct_size: C.sizeof_gpuprim_segmented_reduce_args,
 		flags:       reduceFlags(args.SkipNaN, args.Accumulate),
 		op:          C.int32_t(args.Op),
-		input:       c.tensor("Input", args.Input),
-		offsets:     c.tensor("Offsets", args.Offsets),
-		output:      c.tensor("Output", args.Output),
-		second:      c.tensor("Second", args.Second),
+		input:       *c.tensor("Input", args.Input),
+		offsets:     *c.tensor("Offsets", args.Offsets),
+		output:      *c.tensor("Output", args.Output),
+		second:      *c.tensor("Second", args.Second),
 		correction:  C.double(args.Correction),
 	}
 	if c.err != nil {
@@ -137,15 +137,15 @@ func (q *Queue) RescaledReduce(args RescaledReduceArgs) error {
 		struct_size: C.sizeof_gpuprim_rescaled_reduce_args,
 		flags:       reduceFlags(args.SkipNaN, args.Accumulate),
 		axes:        C.uint32_t(args.Axes),
-		x:           c.tensor("X", args.X),
-		length:      c.tensor("Length", args.Length),
-		anchor:      c.tensor("Anchor", args.Anchor),
-		sum:         c.tensor("Sum", args.Sum),
+		x:           *c.tensor("X", args.X),
+		length:      *c.tensor("Length", args.Length),
+		anchor:      *c.tensor("Anchor", args.Anchor),
+		sum:         *c.tensor("Sum", args.Sum),
 		base:        C.double(args.Base),
 	}
 	for i := range MaxWeights {
-		raw.weights[i] = c.tensor("one of Weights", args.Weights[i])
-		raw.weighted_sums[i] = c.tensor("one of WeightedSums", args.WeightedSums[i])
+		raw.weights[i] = *c.tensor("one of Weights", args.Weights[i])
+		raw.weighted_sums[i] = *c.tensor("one of WeightedSums", args.WeightedSums[i])
 	}
 	if c.err != nil {
 		return c.err
@@ -173,9 +173,9 @@ func (q *Queue) Softmax(args SoftmaxArgs) error {
 		struct_size: C.sizeof_gpuprim_softmax_args,
 		flags:       flagIf(args.Log, C.GPUPRIM_SOFTMAX_LOG) | flagIf(args.ZeroMasked, C.GPUPRIM_SOFTMAX_ZERO_MASKED),
 		axes:        C.uint32_t(args.Axis),
-		input:       c.tensor("Input", args.Input),
-		length:      c.tensor("Length", args.Length),
-		output:      c.tensor("Output", args.Output),
+		input:       *c.tensor("Input", args.Input),
+		length:      *c.tensor("Length", args.Length),
+		output:      *c.tensor("Output", args.Output),
 	}
 	if args.Scale != nil {
 		raw.flags |= C.GPUPRIM_SOFTMAX_SCALE_GIVEN

@@ -26,37 +26,49 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// Microseconds per call, in each batch.
+type times struct{ host, total []float64 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 type timer struct {
 	q        *gpuprim.Queue
 	calls    int // Few enough that the driver's launch queue never fills.
 	elements int
+	timeBare func(t timer, into *times)
 }
 
+func (t timer) timeBatch(call func() error, into *times) {
+	check(t.q.Synchronize())
+	start := time.Now()
+	perCall := func() float64 { return time.Since(start).Seconds() * 1e6 / float64(t.calls) }
+	for range t.calls {
+		check(call())
+	}
+	into.host = append(into.host, perCall())
+	check(t.q.Synchronize())
+	into.total = append(into.total, perCall())
+}
+
+// The cost of a launch drifts by tenths of a microsecond, so bare ones take turns with the operation.
 func (t timer) report(name string, call func() error) {
-	var host, total []time.Duration
+	var bare, ours times
 	for range batches {
-		check(t.q.Synchronize())
-		start := time.Now()
-		for range t.calls {
-			check(call())
-		}
-		host = append(host, time.Since(start))
-		check(t.q.Synchronize())
-		total = append(total, time.Since(start))
+		t.timeBare(t, &bare)
+		t.timeBatch(call, &ours)
 	}
-	median := func(times []time.Duration) float64 {
-		slices.Sort(times)
-		return times[batches/2].Seconds() * 1e6 / float64(t.calls)
-	}
-	fmt.Printf("%-18s%10d%10.2f%10.2f\n", name, t.elements, median(host), median(total))
+	fmt.Printf("%-18s%10d%10.2f%10.2f%10.2f\n", name, t.elements, median(bare.host), median(ours.host), median(ours.total))
 }
 
-func timeBareLaunch(q *gpuprim.Queue) {
+// A bare launch is of an empty kernel without parameters, through the driver, from a locked thread with a context.
+func bareLaunches(q *gpuprim.Queue) func(t timer, into *times) {
 	kernel := driver.LoadKernel(".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry empty() { ret; }", "empty")
-	driver.InPrimaryContext(func() {
-		launch := driver.Launcher(driver.FunctionOf(kernel), must(q.Stream()))
-		timer{q, 100, 0}.report("bare launch", func() error { launch(); return nil })
-	})
+	return func(t timer, into *times) {
+		driver.InPrimaryContext(func() {
+			launch := driver.Launcher(driver.FunctionOf(kernel), must(q.Stream()))
+			t.timeBatch(func() error { launch(); return nil }, into)
+		})
+	}
 }
 
 func zeros[T gpuprim.Element](q *gpuprim.Queue, shape ...int) *gpuprim.Buffer[T] {
@@ -74,7 +86,7 @@ func integers(q *gpuprim.Queue, count int, value func(i int) int) *gpuprim.Buffe
 }
 
 // Each call builds its arguments anew, as most programs do.
-func timeOperations(q *gpuprim.Queue, side, calls int) {
+func timeOperations(q *gpuprim.Queue, side, calls int, timeBare func(timer, *times)) {
 	elements := side * side
 	keys := integers(q, elements, func(i int) int { return i * 2654435761 / 1024 % 16 })
 	segments := integers(q, side+1, func(i int) int { return i * side })
@@ -85,7 +97,7 @@ func timeOperations(q *gpuprim.Queue, side, calls int) {
 	anchors, sums := zeros[float32](q, side), zeros[float32](q, side)
 	flat, transposed := input.Reshape(elements), input.Permute(1, 0)
 
-	t := timer{q, calls, elements}
+	t := timer{q, calls, elements, timeBare}
 	t.report("gemm", func() error { return q.Gemm(gpuprim.GemmArgs{A: factor, B: factor, D: product}) })
 	t.report("compact", func() error {
 		return q.Compact(gpuprim.CompactArgs{Keys: keys, Select: gpuprim.Less, Comparand: gpuprim.Int(8), OutIndices: indices, Count: count})
@@ -121,13 +133,12 @@ func main() {
 		device = gpuprim.Host
 	}
 	q := must(gpuprim.NewQueue(device))
-	fmt.Printf("%s\n%-18s%10s%10s%10s\n", must(device.Info()).Name, "operation", "elements", "host us", "total us")
+	fmt.Printf("%s\n%-18s%10s%10s%10s%10s\n", must(device.Info()).Name, "operation", "elements", "bare us", "host us", "total us")
 	if *host {
-		timeOperations(q, 8, 10)
+		timeOperations(q, 8, 10, func(t timer, into *times) { t.timeBatch(func() error { return nil }, into) })
 	} else {
-		timeBareLaunch(q)
-		timeOperations(q, 64, 100)
-		timeOperations(q, 4096, 20)
+		timeOperations(q, 64, 100, bareLaunches(q))
+		timeOperations(q, 4096, 20, bareLaunches(q))
 	}
 	check(q.Close())
 }
