@@ -297,6 +297,8 @@ SoftmaxProblem check_problem(Queue& queue, const gpuprim_softmax_args& args) {
   queue.check_memory({input, length, output});
   require_separate_output(output, {length});
   if (!output.same_view_as(input)) require_separate_output(output, {input});
+  // The other axes of an empty tensor may be vast, and there is nothing to write for any of their rows.
+  if (input.empty()) rows = {.recipe = rows.recipe, .rank = 1, .axes = {{{.size = 0}}}, .reduced = 1};
   return {rows,
           {.logarithm = (args.flags & GPUPRIM_SOFTMAX_LOG) != 0,
            .zero_masked = (args.flags & GPUPRIM_SOFTMAX_ZERO_MASKED) != 0}};

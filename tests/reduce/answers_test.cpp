@@ -276,6 +276,10 @@ TEST_P(ReductionAnswers, Softmax) {
               Are({0.5, 1, 0.5, 0}));
 }
 
+TEST_P(ReductionAnswers, SoftmaxOfVastlyManyEmptyRows) {
+  EXPECT_THAT(softmax(Array::blank(kF32, {int64_t{1} << 40, 0})), Are({}));
+}
+
 TEST_P(ReductionAnswers, MaskedRows) {
   const Array masked = floats({-kInf, -kInf, -kInf, 7}, {2, 2});
   EXPECT_THAT(softmax(masked), Are({kNan, kNan, 0, 1}));
