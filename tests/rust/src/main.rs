@@ -1,6 +1,6 @@
 //! The Rust binding's tests, as one program that needs no cargo and can skip what needs a GPU.
 //!
-//! usage: test_rust [PART_OF_A_NAME]     Flags are for the other test programs, and are ignored.
+//! usage: test_rust [PART_OF_A_NAME]     Flags are ignored.
 
 /// Declares a module's cases, and where each runs.
 macro_rules! cases {
@@ -68,7 +68,7 @@ impl Case {
 
 fn main() -> ExitCode {
   let filter = env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-  let use_gpu = Device::gpus().is_ok() || env::var("GPUPRIM_REQUIRE_GPU").is_ok_and(|value| value == "1");
+  let use_gpu = Device::gpus().is_ok() || support::is_set("GPUPRIM_REQUIRE_GPU");
   let modules = [
     abi::CASES,
     runtime::CASES,

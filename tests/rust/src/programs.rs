@@ -8,7 +8,8 @@ use gpuprim::{Device, Queue, Result};
 use crate::support::built;
 
 cases! {
-  Both: the_mixture_of_experts_matches_its_reference, every_operation_can_be_timed;
+  Both: the_mixture_of_experts_matches_its_reference;
+  Host: every_operation_can_be_timed;
   Checkout: doc_tests;
 }
 

@@ -76,7 +76,10 @@ fn impossible_buffers_are_errors(queue: &Queue) -> Result<()> {
   assert_refused(queue.zeros::<u8>(&[1; 9]), "9 axes");
   assert_refused(queue.zeros::<f64>(&[1 << 61]), "overflows");
   assert_refused(queue.zeros::<u8>(&[1 << 32, 1 << 32]), "overflows");
-  assert_fails(queue.zeros::<u8>(&[1 << 58]), ErrorKind::OutOfMemory, "allocate");
+  // compute-sanitizer reports every CUDA call that fails.
+  if !is_set("GPUPRIM_TEST_SMALL") {
+    assert_fails(queue.zeros::<u8>(&[1 << 58]), ErrorKind::OutOfMemory, "allocate");
+  }
   Ok(())
 }
 

@@ -2,6 +2,10 @@ use std::path::PathBuf;
 
 use gpuprim::{Buffer, Element, ErrorKind, Queue, Result};
 
+pub fn is_set(variable: &str) -> bool {
+  std::env::var(variable).is_ok_and(|value| value == "1")
+}
+
 pub fn vector<T: Element>(queue: &Queue, data: &[T]) -> Result<Buffer<T>> {
   queue.from_slice(&[data.len()], data)
 }

@@ -1,4 +1,5 @@
 //! Times every operation on a small and a large input: the host's time in one call, and the time until it has run.
+//! The calls are those of the repository's examples/call_cost.cu.
 //!
 //! usage: call_cost [--host]
 
@@ -10,72 +11,77 @@ use std::time::Instant;
 
 use gpuprim::{Bf16, Device, Kernel, Op, Queue, Result, Select};
 
+const EMPTY_KERNEL: &[u8] = b".version 7.0\n.target sm_80\n.address_size 64\n.entry kernel() { ret; }\0";
+
 struct Timer<'a> {
   queue: &'a Queue,
+  /// The empty kernel's `CUfunction`, on a GPU.
+  function: Option<u64>,
   /// Few enough that the driver's launch queue never fills.
   calls: u32,
-  elements: usize,
+  side: usize,
 }
 
 impl Timer<'_> {
+  /// Microseconds per call: on the host, and until all have run.
+  fn time_batch(&self, call: impl Fn() -> Result<()>) -> Result<(f64, f64)> {
+    self.queue.synchronize()?;
+    let start = Instant::now();
+    let per_call = || start.elapsed().as_secs_f64() * 1e6 / f64::from(self.calls);
+    (0..self.calls).try_for_each(|_| call())?;
+    let host = per_call();
+    self.queue.synchronize()?;
+    Ok((host, per_call()))
+  }
+
+  /// The cheapest launch there is: an empty kernel without parameters, straight through the driver.
+  fn time_bare_launches(&self) -> Result<f64> {
+    let Some(function) = self.function else { return Ok(0.0) };
+    let stream = self.queue.stream()?;
+    let (host, _) = self.time_batch(|| {
+      // SAFETY: the types are those of cuda.h, and the kernel does nothing.
+      unsafe {
+        driver::cuda!(c"cuLaunchKernel", function => u64, 1 => u32, 1 => u32, 1 => u32, 32 => u32, 1 => u32, 1 => u32,
+                      0 => u32, stream => u64, 0 => u64, 0 => u64);
+      }
+      Ok(())
+    })?;
+    Ok(host)
+  }
+
+  /// The cost of a launch drifts by tenths of a microsecond, so bare ones take turns with the operation.
   fn report(&self, name: &str, call: impl Fn() -> Result<()>) -> Result<()> {
-    let (mut host, mut total) = (Vec::new(), Vec::new());
+    let (mut bare, mut ours) = (Vec::new(), Vec::new());
     for _ in 0..21 {
-      self.queue.synchronize()?;
-      let start = Instant::now();
-      (0..self.calls).try_for_each(|_| call())?;
-      host.push(start.elapsed());
-      self.queue.synchronize()?;
-      total.push(start.elapsed());
+      bare.push(self.time_bare_launches()?);
+      ours.push(self.time_batch(&call)?);
     }
-    let [host, total] = [host, total].map(|mut times| {
-      times.sort();
-      times[times.len() / 2].as_secs_f64() * 1e6 / f64::from(self.calls)
+    let (host, total) = ours.into_iter().unzip();
+    let [bare, host, total] = [bare, host, total].map(|mut times| {
+      times.sort_by(f64::total_cmp);
+      times[times.len() / 2]
     });
-    println!("{name:<18}{:>10}{host:>10.2}{total:>10.2}", self.elements);
+    println!("{name:<18}{:>10}{bare:>10.2}{host:>10.2}{total:>10.2}", self.side * self.side);
     Ok(())
   }
 }
 
-fn time_launches(queue: &Queue) -> Result<()> {
-  let (_, function) = driver::load(b".version 7.0\n.target sm_80\n.address_size 64\n.entry kernel() { ret; }\0");
-  let stream = queue.stream()?;
-  let timer = Timer { queue, calls: 100, elements: 0 };
-  timer.report("bare launch", || {
-    // SAFETY: the types are those of cuda.h, and the kernel does nothing.
-    unsafe {
-      driver::cuda!(c"cuLaunchKernel", function => u64, 1 => u32, 1 => u32, 1 => u32, 32 => u32, 1 => u32, 1 => u32,
-                    0 => u32, stream => u64, 0 => u64, 0 => u64);
-    }
-    Ok(())
-  })?;
-  // SAFETY: the kernel is never unloaded, has no parameters and does nothing.
-  timer.report("barrier_launch", || unsafe { Kernel::from_cufunction(function, [32, 1, 1]).launch(queue, [1; 3], &()) })
-}
-
-fn scramble(index: usize) -> usize {
-  let product = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-  (product ^ (product >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
-}
-
 /// Each call builds its arguments anew, as most programs do.
-fn time_operations(queue: &Queue, side: usize, calls: u32) -> Result<()> {
+fn time_operations(timer: &Timer) -> Result<()> {
+  let Timer { queue, side, .. } = *timer;
   let elements = side * side;
   let integers = |count, value: &dyn Fn(usize) -> usize| {
     queue.from_slice(&[count], &(0..count).map(|i| value(i) as i32).collect::<Vec<_>>())
   };
-  let keys = integers(elements, &|i| scramble(i) % 16)?;
-  let reals: Vec<f32> = (0..elements).map(|i| (scramble(i) % 2048) as f32 / 1024.0 - 1.0).collect();
-  let halves: Vec<Bf16> = reals.iter().map(|real| Bf16((real.to_bits() >> 16) as u16)).collect();
+  let keys = integers(elements, &|i| i * 2_654_435_761 / 1024 % 16)?;
   let segments = integers(side + 1, &|i| i * side)?;
   let rows = integers(side, &|i| side - 1 - i)?;
   let (indices, buckets) = (queue.zeros::<i32>(&[elements])?, queue.zeros::<i32>(&[17])?);
-  let (input, output) = (queue.from_slice(&[side, side], &reals)?, queue.zeros::<f32>(&[side, side])?);
-  let (factor, product) = (queue.from_slice(&[side, side], &halves)?, queue.zeros::<Bf16>(&[side, side])?);
+  let (input, output) = (queue.zeros::<f32>(&[side, side])?, queue.zeros::<f32>(&[side, side])?);
+  let (factor, product) = (queue.zeros::<Bf16>(&[side, side])?, queue.zeros::<Bf16>(&[side, side])?);
   let (anchors, sums, count) = (queue.zeros::<f32>(&[side])?, queue.zeros::<f32>(&[side])?, queue.zeros(&[])?);
   let (flat, transposed) = (input.view().reshape(&[elements])?, input.view().transpose(0, 1)?);
 
-  let timer = Timer { queue, calls, elements };
   timer.report("gemm", || queue.gemm(&factor, &factor, &product).run())?;
   timer.report("compact", || queue.compact(&keys, Select::Less(8.into()), &count).indices(&indices).run())?;
   timer.report("partition", || queue.partition(&keys, &indices, &buckets).run())?;
@@ -95,12 +101,16 @@ fn main() -> std::result::Result<(), Box<dyn Error>> {
     Some("--host") => Device::Host,
     Some(other) => return Err(format!("unknown argument {other}; usage: call_cost [--host]").into()),
   };
-  let queue = Queue::new(device)?;
-  println!("{}\n{:<18}{:>10}{:>10}{:>10}", device.info()?.name, "operation", "elements", "host us", "total us");
+  let queue = &Queue::new(device)?;
+  println!("{}\noperation           elements   bare us   host us  total us", device.info()?.name);
   if device == Device::Host {
-    return Ok(time_operations(&queue, 8, 10)?);
+    return Ok(time_operations(&Timer { queue, function: None, calls: 10, side: 8 })?);
   }
-  time_launches(&queue)?;
-  time_operations(&queue, 64, 100)?;
-  Ok(time_operations(&queue, 4096, 20)?)
+  let (_, function) = driver::load(EMPTY_KERNEL);
+  let small = Timer { queue, function: Some(function), calls: 100, side: 64 };
+  // SAFETY: the kernel is never unloaded, has no parameters and does nothing.
+  let launch = || unsafe { Kernel::from_cufunction(function, [32, 1, 1]).launch(queue, [1; 3], &()) };
+  small.report("barrier_launch", launch)?;
+  time_operations(&small)?;
+  Ok(time_operations(&Timer { calls: 20, side: 4096, ..small })?)
 }
