@@ -18,7 +18,7 @@ UNWRITTEN = 77
 class NumPy:
     xp = np
     floats = ("float16", "float32", "float64")
-    rounds, most_items = 30, 3000
+    rounds, most_items = 30, (3000,)
 
     def vector(self, data, dtype):
         return data.astype(dtype)
@@ -46,7 +46,7 @@ class NumPy:
 
 class PyTorch:
     floats = ("bfloat16", "float16", "float32", "float64")
-    rounds, most_items = 40, 1_000_000
+    rounds, most_items = 40, (1_000_000, 30_000, 30_000)
 
     def __init__(self, torch):
         self.xp = torch
@@ -74,6 +74,7 @@ class Case:
     def __init__(self, library, layout, seed):
         self.library, self.xp, self.layout = library, library.xp, layout
         self.random = np.random.default_rng(seed)
+        self.most_items = int(self.random.choice(library.most_items))
         self.floats = list(library.floats)
         self.notes = []
         self.outputs = []
@@ -92,12 +93,12 @@ class Case:
         return size // 8 * 8 if size > 8 and self.random.random() < 0.4 else size
 
     def items(self):
-        return self.size(self.library.most_items)
+        return self.size(self.most_items)
 
     def shape(self, rank):
         sizes = []
         for _ in range(rank):
-            sizes.append(self.size(self.library.most_items // math.prod(sizes)))
+            sizes.append(self.size(self.most_items // math.prod(sizes)))
         return tuple(self.random.permutation(sizes).tolist())
 
     def data(self, shape, dtype):

@@ -29,7 +29,7 @@ def activate(case, name, x):
 def test_gemm(case):
     dtypes = [dtype for dtype in case.floats if dtype != "float64"]
     dtype, result_dtype, form = case.choice(dtypes), case.choice(dtypes), case.choice(["plain", "batch", "groups"])
-    side = math.isqrt(case.library.most_items)
+    side = math.isqrt(case.most_items)
     m, n, k, count = case.size(2 * side), case.size(side), case.size(side), case.size(6)
     batch = (count,) if form == "batch" else ()
     a = case.input(case.data((*batch, m, k), dtype), dtype)
@@ -87,7 +87,7 @@ def test_compact(case):
     items = case.items()
     keys, options, chosen = selection(case, items)
     dtype, invert, base = case.choice(INTEGERS + case.floats), case.maybe(), case.choice([0, 1000])
-    shape = (items, case.size(min(40, 2 * case.library.most_items // items))) if case.maybe() else (items,)
+    shape = (items, case.size(min(40, 2 * case.most_items // items))) if case.maybe() else (items,)
     values = case.input(case.data(shape, dtype), dtype, "rows")
     length, counted = case.length(items)
     out_indices = case.output_or_new((items,), case.choice(INDICES), "packed")
@@ -276,7 +276,7 @@ def test_softmax(case):
 
 def rows_case(case):
     table_rows, *row = case.shape(case.choice([1, 2, 2, 3]))
-    count, dtype = case.size(case.library.most_items // math.prod(row)), case.choice(INTEGERS + case.floats)
+    count, dtype = case.size(case.most_items // math.prod(row)), case.choice(INTEGERS + case.floats)
     return (table_rows, *row), (count, *row), dtype, case.random.integers(-1, table_rows, count)
 
 

@@ -68,7 +68,7 @@ def compact(
         require_given("append", out_count, not indices or out_indices, values is None or out_values)
     call = Call(queue)
     keys = call.input(keys)
-    args = abi.gpuprim_compact_args(select=_SELECTORS[select], keys=keys._tensor, length=call.optional(length))
+    args = abi.gpuprim_compact_args(select=_SELECTORS[select], keys=keys._tensor)
     args.flags = (
         (abi.GPUPRIM_COMPACT_INVERT if invert else 0)
         | (abi.GPUPRIM_COMPACT_APPEND if append else 0)
@@ -94,13 +94,13 @@ def compact(
         kept_values = call.output(out_values, values._shape, values._dtype)
         args.values, args.out_values = values._tensor, kept_values._tensor
     elif out_values is not None:
-        args.out_values = call.target(out_values)._tensor
+        args.out_values = call.output(out_values)._tensor
     if indices or out_indices is not None:
         kept_indices = call.output(out_indices, items, index_dtype)
         args.out_indices = kept_indices._tensor
     count = call.output(out_count, (), DType.int64)
     args.count = count._tensor
-    call.run(library.gpuprim_compact, args)
+    call.run(library.gpuprim_compact, args, length)
     return Compaction(kept_indices, kept_values, count)
 
 
@@ -117,13 +117,13 @@ def partition(
     """Groups indices by their integer key, stably. Negative keys are dropped."""
     call = Call(queue)
     keys = call.input(keys)
-    args = abi.gpuprim_partition_args(keys=keys._tensor, length=call.optional(length))
+    args = abi.gpuprim_partition_args(keys=keys._tensor)
     indices = call.output(out_indices, keys._shape, index_dtype)
     offsets = call.output(out_offsets, (buckets + 1,), index_dtype)
     if offsets._shape != (buckets + 1,):
         raise ValueError(f"out_offsets has the shape {offsets._shape}; {buckets} buckets need ({buckets + 1},)")
     args.out_indices, args.out_offsets = indices._tensor, offsets._tensor
-    call.run(library.gpuprim_partition, args)
+    call.run(library.gpuprim_partition, args, length)
     return Partition(indices, offsets)
 
 

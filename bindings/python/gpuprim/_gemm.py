@@ -36,13 +36,18 @@ def gemm(
     call = Call(queue)
     a, b = call.input(a), call.input(b)
     args = abi.gpuprim_gemm_args(flags=abi.GPUPRIM_GEMM_ALPHA_GIVEN, a=a._tensor, b=b._tensor, alpha=alpha)
-    args.c = call.optional(c)
-    args.beta = float(c is not None) if beta is None else beta
     args.activation = _ACTIVATIONS[activation]
-    args.bias = call.optional(bias)
-    args.length = call.optional(length)
-    args.group_offsets = call.optional(group_offsets)
-    d = call.output(out, a._shape[:-1] + b._shape[-1:], (args.c.dtype or a._dtype) if dtype is None else dtype)
+    usual_dtype = a._dtype
+    if c is not None:
+        c = call.input(c)
+        args.c, args.beta, usual_dtype = c._tensor, 1.0, c._dtype
+    if beta is not None:
+        args.beta = beta
+    if bias is not None:
+        args.bias = call.input(bias)._tensor
+    if group_offsets is not None:
+        args.group_offsets = call.input(group_offsets)._tensor
+    d = call.output(out, a._shape[:-1] + b._shape[-1:], usual_dtype if dtype is None else dtype)
     args.d = d._tensor
-    call.run(library.gpuprim_gemm, args)
+    call.run(library.gpuprim_gemm, args, length)
     return d

@@ -35,7 +35,7 @@ class _PyTorchHome:
 
     def _current_queue(self) -> Queue:
         handle = self._current_stream(self.device)
-        return _borrower(self.device, handle, handle)
+        return _borrowers.get((self.device, handle)) or _borrower(self.device, handle, handle)
 
     def _allocate(self, nbytes: int) -> tuple[int, object]:
         block = self._torch.empty(nbytes, dtype=self._torch.uint8, device=self.device)

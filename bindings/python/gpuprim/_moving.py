@@ -21,10 +21,10 @@ def gather(
     """table[indices], except that a negative index leaves its row unwritten."""
     call = Call(queue)
     table, indices = call.input(table), call.input(indices)
-    args = abi.gpuprim_gather_args(table=table._tensor, indices=indices._tensor, length=call.optional(length))
+    args = abi.gpuprim_gather_args(table=table._tensor, indices=indices._tensor)
     rows = call.output(out, indices._shape[:1] + table._shape[1:], table._dtype)
     args.rows = rows._tensor
-    call.run(library.gpuprim_gather, args)
+    call.run(library.gpuprim_gather, args, length)
     return rows
 
 
@@ -43,11 +43,10 @@ def scatter(
         flags=abi.GPUPRIM_SCATTER_UNIQUE if unique else 0,
         rows=call.input(rows)._tensor,
         indices=call.input(indices)._tensor,
-        length=call.optional(length),
     )
-    table = call.target(out)
+    table = call.output(out)
     args.table = table._tensor
-    call.run(library.gpuprim_scatter, args)
+    call.run(library.gpuprim_scatter, args, length)
     return table
 
 
@@ -82,7 +81,7 @@ def copy(source: ArrayLike, *, out: ArrayLike, queue: Queue | None = None) -> Ar
     """Copies the bytes of one contiguous array into another, in device or pinned memory."""
     call = Call(queue)
     start, nbytes = _as_bytes(call.input(source))
-    target = call.target(out)
+    target = call.output(out)
     destination, capacity = _as_bytes(target)
     if capacity != nbytes:
         raise ValueError(f"source has {nbytes} bytes and out has {capacity}; they must be equal")
@@ -93,7 +92,7 @@ def copy(source: ArrayLike, *, out: ArrayLike, queue: Queue | None = None) -> Ar
 def fill(out: ArrayLike, byte: int = 0, *, queue: Queue | None = None) -> Array:
     """Sets every byte of a contiguous array."""
     call = Call(queue)
-    target = call.target(out)
+    target = call.output(out)
     destination, nbytes = _as_bytes(target)
     call.submit(library.gpuprim_fill, destination, fitting(ctypes.c_uint8, byte), nbytes)
     return target

@@ -116,11 +116,10 @@ def reduce(  # type: ignore[misc]  # The overloads do not repeat the options.
         op=_OPS[op],
         axes=axes,
         input=x._tensor,
-        length=call.optional(length),
         correction=correction,
     )
     results = _bind_results(call, args, op, x, shape, dtype, out)
-    call.run(library.gpuprim_reduce, args)
+    call.run(library.gpuprim_reduce, args, length)
     return results
 
 
@@ -187,20 +186,19 @@ def rescaled_reduce(
     x = call.input(x)
     axes, shape = _axes_and_shape(x._shape, axis, keepdims)
     args = abi.gpuprim_rescaled_reduce_args(
-        flags=_flags(skip_nan, accumulate), axes=axes, x=x._tensor, length=call.optional(length), base=base or 0.0
+        flags=_flags(skip_nan, accumulate), axes=axes, x=x._tensor, base=base or 0.0
     )
     for index, weight in enumerate(weights):
         args.weights[index] = call.input(weight)._tensor
     if dtype is None:
         dtype = x._dtype if x._dtype.itemsize == 8 else DType.float32
-    new = [None] * len(weights)
-    anchor_out, sum_out, weighted_outs = (None, None, new) if out is None else out
+    anchor_out, sum_out, weighted_outs = (None, None, [None] * len(weights)) if out is None else out
     anchor, total = call.output(anchor_out, shape, dtype), call.output(sum_out, shape, dtype)
     weighted_sums = tuple([call.output(weighted_out, shape, dtype) for weighted_out in weighted_outs])
     args.anchor, args.sum = anchor._tensor, total._tensor
     for index, weighted_sum in enumerate(weighted_sums):
         args.weighted_sums[index] = weighted_sum._tensor
-    call.run(library.gpuprim_rescaled_reduce, args)
+    call.run(library.gpuprim_rescaled_reduce, args, length)
     return Rescaled(anchor, total, weighted_sums)
 
 
@@ -220,7 +218,7 @@ def softmax(
     call = Call(queue)
     x = call.input(x)
     axes, _ = _axes_and_shape(x._shape, axis, True)
-    args = abi.gpuprim_softmax_args(axes=axes, input=x._tensor, length=call.optional(length), scale=scale or 0.0)
+    args = abi.gpuprim_softmax_args(axes=axes, input=x._tensor, scale=scale or 0.0)
     args.flags = (
         (abi.GPUPRIM_SOFTMAX_LOG if log else 0)
         | (0 if scale is None else abi.GPUPRIM_SOFTMAX_SCALE_GIVEN)
@@ -228,5 +226,5 @@ def softmax(
     )
     result = call.output(out, x._shape, x._dtype if dtype is None else dtype)
     args.output = result._tensor
-    call.run(library.gpuprim_softmax, args)
+    call.run(library.gpuprim_softmax, args, length)
     return result
