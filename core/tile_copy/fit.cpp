@@ -59,4 +59,24 @@ std::optional<Packing> packing_of(const Layout& layout) {
   return std::nullopt;
 }
 
+std::optional<Records> records_of(const Layout& layout) {
+  const auto is_read = [](const Axis& axis) { return axis.first < axis.last; };
+  if (!has_short_axes(layout) || !std::ranges::all_of(layout.used_axes(), is_read)) return std::nullopt;
+  std::optional<Records> largest;
+  uint64_t written_bytes = layout.element_bytes;
+  Records records{0, 0, layout.element_bytes};
+  for (; records.axis < std::min(layout.rank, kMaxRank - 1); ++records.axis) {
+    const Axis& axis = layout.axes[records.axis];
+    if (axis.destination_stride != written_bytes || std::max(written_bytes, axis.source_stride) > kLongestRecordBytes) {
+      break;
+    }
+    if (axis.source_stride >= static_cast<uint64_t>(records.read_bytes)) largest = records;
+    written_bytes *= axis.size;
+    if (written_bytes > kLongestRecordBytes) break;
+    records.first_read += axis.first * axis.source_stride;
+    records.read_bytes += static_cast<int>((axis.last - axis.first - 1) * axis.source_stride);
+  }
+  return largest;
+}
+
 }  // namespace gpuprim::tile_copy

@@ -10,6 +10,7 @@ namespace gpuprim::tile_copy {
 
 inline constexpr int kWidestShuffledElement = 4;  // Bytes, for the transpose and interleave kernels.
 inline constexpr int kLongestPixel = 127;         // Elements.
+inline constexpr int kLongestRecordBytes = 4000;  // So that one fits the smallest tile.
 
 int64_t vectors_in_runs(const Layout& layout);
 bool runs_can_copy(const Layout& layout);
@@ -30,5 +31,16 @@ struct Packing {
 };
 
 std::optional<Packing> packing_of(const Layout& layout);
+
+// The axes before `axis` make up a small record. Records follow each other without a gap in the destination, and
+// without overlapping in the source.
+struct Records {
+  int axis;
+  uint64_t first_read;  // From a record's index 0 to its first element inside the source.
+  int read_bytes;       // From there to the end of its last.
+};
+
+// The largest such records.
+std::optional<Records> records_of(const Layout& layout);
 
 }  // namespace gpuprim::tile_copy

@@ -9,6 +9,7 @@ namespace gpuprim::tile_copy {
 void launch_runs(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_transpose(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_interleave(GpuQueue& queue, const Plan& plan, LaunchShape shape);
+void launch_records(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_boxes(GpuQueue& queue, const Plan& plan, LaunchShape shape);
 void launch_tma(GpuQueue& queue, const Plan& plan, LaunchShape shape);  // Only in builds with sm_90a code.
 

@@ -13,6 +13,7 @@ constexpr int kSectorBytes = 32;
 constexpr int kCacheLineBytes = 128;
 constexpr double kAmpleFill = 0.7;  // From here on, memory rather than arithmetic limits a vectorised kernel.
 constexpr double kLeastTmaFill = 0.9;
+constexpr int kLeastBytesForRecords = 2 << 20;  // That kernel takes a microsecond longer to get going.
 constexpr int kShortestTmaRowBytes = 4 << 10;
 constexpr int kTmaSpareSharedBytes = 2 << 10;  // For barriers, and what the driver reserves.
 constexpr int kTmaBytesInFlight = 48 << 10;    // On each multiprocessor.
@@ -93,6 +94,13 @@ Plan plan_transpose(const Layout& layout, const DeviceProperties& device, const 
   return plan;
 }
 
+// One block of whole warps for each tile of `vectors`.
+void fit_block(Plan& plan, int vectors) {
+  plan.threads = round_up(ceil_div(vectors, kTransposedVectorsPerThread), kWarpLanes);
+  plan.tile_bytes = plan.threads * kTransposedVectorsPerThread * kVectorBytes;
+  plan.blocks = plan.tiles();
+}
+
 Plan plan_interleave(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const std::optional<Packing> packing = packing_of(layout);
   require_supported(packing.has_value(), "tile_copy.kernel=interleave needs elements of at most ",
@@ -109,9 +117,25 @@ Plan plan_interleave(const Layout& layout, const DeviceProperties& device, const
   plan.tile[packing->pixel_axis] = pixels;
   plan.tile[packing->plane_axis] = packing->planes.size;
 
-  plan.threads = round_up(ceil_div(pixels / vector * pitch + 1, kTransposedVectorsPerThread), kWarpLanes);
-  plan.tile_bytes = plan.threads * kTransposedVectorsPerThread * kVectorBytes;
-  plan.blocks = plan.tiles();
+  fit_block(plan, pixels / vector * pitch + 1);
+  return plan;
+}
+
+Plan plan_records(const Layout& narrow, const DeviceProperties& device, const Choices& choices) {
+  const Layout layout = narrow.widened();
+  const std::optional<Records> records = records_of(layout);
+  require_supported(records.has_value(), "tile_copy.kernel=records needs a list of records of at most ",
+                    kLongestRecordBytes, " bytes, with no gaps in the destination; use auto");
+  Plan plan{Kernel::kRecords, layout};
+  for (int axis = 0; axis < records->axis; ++axis) plan.tile[axis] = static_cast<int>(layout.axes[axis].size);
+
+  // As many records as fit, beside the vector that a misaligned stretch adds, evened out over the tiles.
+  const Axis& list = layout.axes[records->axis];
+  const auto pitch = static_cast<int>(std::max(list.source_stride, list.destination_stride));
+  const int tile_bytes = choices.tile_bytes.value_or(tile_bytes_for(layout, device, pitch > 1024 ? 16 << 10 : 8 << 10));
+  const int most = (tile_bytes - kVectorBytes) / pitch;
+  plan.tile[records->axis] = static_cast<int>(ceil_div(list.size, ceil_div(list.size, most)));
+  fit_block(plan, ceil_div(plan.tile[records->axis] * pitch, kVectorBytes) + 1);
   return plan;
 }
 
@@ -147,6 +171,7 @@ Plan plan_forced(Kernel kernel, const Layout& layout, const DeviceProperties& de
   if (kernel == Kernel::kRuns) return plan_runs(layout, device, choices);
   if (kernel == Kernel::kTranspose) return plan_transpose(layout, device, choices);
   if (kernel == Kernel::kInterleave) return plan_interleave(layout, device, choices);
+  if (kernel == Kernel::kRecords) return plan_records(layout, device, choices);
   if (kernel == Kernel::kTma) return plan_tma(layout, device, choices);
   return plan_boxes(layout);
 }
@@ -171,23 +196,33 @@ bool suits_runs(const Layout& layout) {
   return run_bytes >= (has_gaps ? 4 : 1) * kCacheLineBytes;
 }
 
-Plan plan_with_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
-  if (suits_tma(layout, device)) {
-    if (const Plan plan = plan_tma(layout, device, choices); plan.fill() >= kLeastTmaFill) return plan;
-  }
-  return runs_can_copy(layout) && suits_runs(layout) ? plan_runs(layout, device, choices) : plan_boxes(layout);
+// As a share of copy speed, fitted to an H100. Kernels that move a word at a time gain from wider words.
+double expected_speed(const Plan& plan) {
+  const unsigned word_bytes = plan.layout.element_bytes;
+  if (plan.kernel == Kernel::kBoxes) return std::min(plan.fill() * 0.7 * std::bit_width(word_bytes), 0.9);
+  if (plan.kernel == Kernel::kRecords) return plan.fill() * (word_bytes == 1 ? 0.72 : 0.9);
+  return plan.fill();
 }
 
 // Short axes leave part of each tile idle, and then the kernel that wastes least wins.
-Plan plan_without_runs(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
-  const Plan boxes = plan_boxes(layout);
-  if (transposed_axis(layout) == 0) return boxes;
-  Plan vectorised = plan_transpose(layout, device, choices);
-  if (packing_of(layout)) {
-    if (const Plan plan = plan_interleave(layout, device, choices); plan.fill() > vectorised.fill()) vectorised = plan;
+Plan plan_tiled(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  const auto faster = [](const Plan& a, const Plan& b) { return expected_speed(b) > expected_speed(a) ? b : a; };
+  Plan best = plan_boxes(layout);
+  if (transposed_axis(layout) != 0) {
+    Plan vectorised = plan_transpose(layout, device, choices);
+    if (packing_of(layout)) vectorised = faster(vectorised, plan_interleave(layout, device, choices));
+    best = vectorised.fill() >= kAmpleFill ? vectorised : faster(vectorised, best);
   }
-  const double relative_speed_of_boxes = layout.element_bytes == 1 ? 0.9 : 1.3;
-  return vectorised.fill() >= std::min(kAmpleFill, boxes.fill() * relative_speed_of_boxes) ? vectorised : boxes;
+  const bool may_use_records = layout.bytes() >= kLeastBytesForRecords && records_of(layout.widened());
+  return may_use_records ? faster(best, plan_records(layout, device, choices)) : best;
+}
+
+Plan plan_freely(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
+  if (suits_tma(layout, device)) {
+    if (const Plan plan = plan_tma(layout, device, choices); plan.fill() >= kLeastTmaFill) return plan;
+  }
+  return runs_can_copy(layout) && suits_runs(layout) ? plan_runs(layout, device, choices)
+                                                     : plan_tiled(layout, device, choices);
 }
 
 }  // namespace
@@ -209,9 +244,8 @@ double Plan::fill() const {
 }
 
 Plan make_plan(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
-  const auto choose = layout.has_runs() ? plan_with_runs : plan_without_runs;
   const Plan plan =
-      choices.kernel ? plan_forced(*choices.kernel, layout, device, choices) : choose(layout, device, choices);
+      choices.kernel ? plan_forced(*choices.kernel, layout, device, choices) : plan_freely(layout, device, choices);
   require_supported((plan.kernel == Kernel::kTma ? plan.tiles() : plan.blocks) <= kMostTiles, "destination has ",
                     layout.bytes(), " bytes; copy it in several calls");
   return plan;

@@ -9,8 +9,8 @@
 
 namespace gpuprim::tile_copy {
 
-enum class Kernel { kRuns, kTranspose, kInterleave, kBoxes, kTma };
-inline constexpr std::array kKernelNames{"runs", "transpose", "interleave", "boxes", "tma"};
+enum class Kernel { kRuns, kTranspose, kInterleave, kRecords, kBoxes, kTma };
+inline constexpr std::array kKernelNames{"runs", "transpose", "interleave", "records", "boxes", "tma"};
 
 // What the queue's options force.
 struct Choices {

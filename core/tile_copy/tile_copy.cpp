@@ -30,6 +30,7 @@ void launch(GpuQueue& queue, const Plan& plan) {
   if (plan.kernel == Kernel::kRuns) launch_runs(queue, plan, shape);
   if (plan.kernel == Kernel::kTranspose) launch_transpose(queue, plan, shape);
   if (plan.kernel == Kernel::kInterleave) launch_interleave(queue, plan, shape);
+  if (plan.kernel == Kernel::kRecords) launch_records(queue, plan, shape);
   if (plan.kernel == Kernel::kBoxes) launch_boxes(queue, plan, shape);
 #if GPUPRIM_HAS_SM90A
   if (plan.kernel == Kernel::kTma) launch_tma(queue, plan, shape);

@@ -187,6 +187,8 @@ TEST_F(TileCopyKernels, Transpose) {
 
 TEST_F(TileCopyKernels, Interleave) { check_random_windows(queue(), Style::kPixels, 180, every_tile_of("interleave")); }
 
+TEST_F(TileCopyKernels, Records) { check_random_windows(queue(), Style::kRecords, 240, every_tile_of("records")); }
+
 TEST_F(TileCopyKernels, Boxes) {
   for (const Style style : {Style::kAny, Style::kRows, Style::kTransposed}) {
     check_random_windows(queue(), style, 60, {{{"tile_copy.kernel", "boxes"}}});

@@ -55,9 +55,11 @@ TEST(TilePlan, ChoosesTheKernelByLayout) {
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{4095, 4095}, {1, 4095}}), Kernel::kTranspose);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{3, 50000}, {1, 3}}), Kernel::kInterleave);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 3}, {1, 50000}}), Kernel::kInterleave);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 17, 17}, {289, 1, 17}}), Kernel::kRecords);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000}, {2}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{50000, 8, 8}, {64, 1, 8}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 3}, {4, 1}}), Kernel::kBoxes);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{500000, 17}, {18, 1}}), Kernel::kRecords);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_F64, {{4096, 4096}, {1, 4096}}), Kernel::kBoxes);
 }
 
@@ -82,6 +84,7 @@ TEST(TilePlan, RefusesAForcedKernelThatCannotCopy) {
   EXPECT_THROW(make_plan(aligned, {}, {.kernel = Kernel::kTma, .tile_bytes = 64 << 10, .stages = 4}), Error);
   EXPECT_THROW(make_plan(aligned, {}, {Kernel::kTranspose}), Error);
   EXPECT_THROW(make_plan(aligned, {}, {Kernel::kInterleave}), Error);
+  EXPECT_THROW(make_plan(made_contiguous(GPUPRIM_DTYPE_U8, {{64}, {5000}}), {}, {Kernel::kRecords}), Error);
   EXPECT_THROW(make_plan(made_contiguous(GPUPRIM_DTYPE_U8, {{64, 64}, {1, 64}}), {}, {Kernel::kRuns}), Error);
   // TMA would store past the end of each row.
   EXPECT_THROW(
@@ -116,6 +119,19 @@ TEST(TilePlan, TilesFitTheirBlocks) {
       ASSERT_EQ(plan.tile[0] % vector, 0) << window;
       ASSERT_EQ(lines % vector, 0) << window;
     }
+  }
+}
+
+TEST(TilePlan, RecordsFitTheirBuffers) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 3000; ++i) {
+    const Window window = random_window(random, Style::kRecords, 1 << 19);
+    const Plan plan = make_plan(layout_of(window), {}, {Kernel::kRecords, tile_copy::kSmallestTileBytes << i % 5});
+    const int axis = tile_copy::records_of(plan.layout)->axis;
+    const tile_copy::Axis& list = plan.layout.axes[axis];
+    ASSERT_LE(plan.threads, tile_copy::kMaxThreads) << window;
+    ASSERT_LE(plan.tile[axis] * std::max(list.source_stride, list.destination_stride) + kVectorBytes, plan.tile_bytes)
+        << window;
   }
 }
 

@@ -84,6 +84,40 @@ class Drawing {
     return window;
   }
 
+  // Axes are the record's, innermost first, then the list's and one more.
+  Window records(int64_t most_bytes) {
+    Window window{kDtypes[between(0, 3)]};
+    const int size = static_cast<int>(gpuprim_dtype_size(window.dtype));
+    const int list = static_cast<int>(between(0, 3));
+    std::vector<int64_t> shape;
+    int64_t elements = 1;
+    for (int axis = 0; axis < list; ++axis) {
+      elements *= shape.emplace_back(log_uniform(std::min<int64_t>(1000 / size / elements, 40)) + 1);
+    }
+    const int64_t room = most_bytes / size / elements;
+    shape.push_back(std::max(log_uniform(room), log_uniform(room)) + 1);
+    shape.push_back(between(1, 3));
+    window.source.shape = window.destination.shape = shape;
+    window.origin.resize(shape.size());
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (one_in(4)) move_and_resize(window, axis, 1);
+    }
+
+    std::vector<int> order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    window.destination.strides = {1};
+    for (int axis = 0; axis <= list; ++axis) {
+      window.destination.strides.push_back(window.destination.strides[axis] * shape[axis]);
+    }
+    window.destination.strides.back() += between(0, 3);
+    window.destination.start = between(0, 1) * between(1, 17);
+    std::shuffle(order.begin(), order.begin() + list, random_);
+    unit_ = one_in(4) ? 16 / size : 1;
+    lay_out(window.source, order);
+    if (window.source.strides[0] * size > 1000) window.source.strides[0] = 1;  // Too far apart for a record.
+    return window;
+  }
+
  private:
   int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(random_() % (high - low + 1)); }
   bool one_in(int count) { return random_() % count == 0; }
@@ -103,7 +137,7 @@ class Drawing {
   void lay_out(View& view, const std::vector<int>& order) {
     view.strides.resize(order.size());
     view.start = unit_ * between(0, 17);
-    int64_t stride = style_ == Style::kAny && one_in(4) ? between(2, 3) : 1;
+    int64_t stride = (style_ == Style::kAny || style_ == Style::kRecords) && one_in(4) ? between(2, 3) : 1;
     for (const int axis : order) {
       view.strides[axis] = stride;
       stride = (stride * std::max<int64_t>(view.shape[axis], 1) + (one_in(2) ? between(1, 9) : 0) + unit_ - 1) / unit_ *
@@ -153,7 +187,10 @@ std::ostream& operator<<(std::ostream& out, const Window& window) {
 Window random_window(std::mt19937_64& random, Style style, int64_t most_bytes) {
   for (;;) {
     Drawing drawing(random, style);
-    Window window = style == Style::kPixels ? drawing.pixels(most_bytes / 2) : drawing.window(most_bytes / 2);
+    auto draw = &Drawing::window;
+    if (style == Style::kPixels) draw = &Drawing::pixels;
+    if (style == Style::kRecords) draw = &Drawing::records;
+    Window window = (drawing.*draw)(most_bytes / 2);
     const int64_t elements = std::max(window.source.end(), window.destination.end());
     if (elements * gpuprim_dtype_size(window.dtype) <= most_bytes) return window;
   }

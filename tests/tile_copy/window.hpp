@@ -37,6 +37,7 @@ enum class Style {
   kAlignedRows,  // Those rows, and the source's edges within them, lie at multiples of 16 bytes.
   kTransposed,   // They are contiguous along different axes.
   kPixels,       // One has planes, and the other short pixels, in which a source may have gaps.
+  kRecords,      // Lists of records of up to three short axes, which the source stores in any order.
 };
 
 // Both tensors end within `most_bytes`.
