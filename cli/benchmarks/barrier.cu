@@ -96,9 +96,7 @@ class BarrierWorkload final : public Workload {
     gpuprim_barrier* created = nullptr;
     call(gpuprim_barrier_create, device_->queue(), &args, &created);
     barrier_.reset(created);
-    uint64_t handle = 0;
-    call(gpuprim_barrier_get_handle, created, &handle);
-    parameters_.handle = handle;
+    call(gpuprim_barrier_get_handle, created, &parameters_.handle);
   }
 
   Device* device_;

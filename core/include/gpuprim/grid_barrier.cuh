@@ -15,8 +15,9 @@
 
 namespace gpuprim {
 
-// From gpuprim_barrier_get_handle.
-using BarrierHandle = unsigned long long;
+// From gpuprim_barrier_get_handle. It is uint64_t, which has no header under NVRTC.
+using BarrierHandle = unsigned long;
+static_assert(sizeof(BarrierHandle) == 8);
 
 // Use it through GridBarrier, below. A block has one object for each barrier at a time, and passes it by reference.
 template <class Machine>
