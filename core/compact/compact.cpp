@@ -1,6 +1,6 @@
 #include "compact/compact.hpp"
 
-#include "compact/kernel.hpp"
+#include "compact/launch.hpp"
 #include "runtime/dispatch.hpp"
 #include "scan/chain_limits.hpp"
 
@@ -8,33 +8,33 @@ namespace gpuprim::compact {
 namespace {
 
 const FaultSource kSource{"gpuprim_compact"};
+const Option kFilter{"compact.filter", "Read values that are also the keys once, where possible", {"false", "true"}};
 const Option kWarps{"compact.warps", "Warps in a block", 1, kMaxWarps};
-const Option kChunks{"compact.chunks", "Runs of 1,024 items that a warp takes", 1, kMaxChunks};
+const Option kSteps{"compact.steps", "Runs of 256 items that a gathering warp takes", 1, kMaxChunks * kChunkSteps};
+const Option kRounds{"compact.rounds", "Runs of items that a filtering lane takes", 1, kMaxRounds};
 const Option kShareBits{"compact.share_bits", "2^this warps share the copying of the same rows", 0, kMaxShareBits};
-const Option kHold{"compact.hold", "Keep values that are also the keys in shared memory", {"false", "true"}};
-const Option kPrefetch{"compact.prefetch", "How many tiles ahead a block prefetches, on Hopper; 0 for none", 0, 4096};
+const Option kRealign{"compact.realign", "Copy rows of over 64 bytes in realigned vectors", {"false", "true"}};
+const Option kPrefetch{"compact.prefetch", "The tile that a block prefetches on Hopper: 1 is its own, 0 none", 0, 4096};
 const Option kMaxTiles{"compact.max_tiles", "The most blocks in one launch", 1, kMaxChainTiles};
-const Option kOwn{"compact.own", "", 0, 65536};
-const Option kValues{"compact.values", "", 0, 1024};
 
 void run_on_gpu(GpuQueue& queue, const Problem& problem) {
   const OptionValues& options = queue.options();
   const Plan plan = make_plan(problem, queue.properties(),
-                              {.warps = options.get(kWarps),
-                               .chunks = options.get(kChunks),
+                              {.filter = options.get(kFilter),
+                               .warps = options.get(kWarps),
+                               .steps = options.get(kSteps),
+                               .rounds = options.get(kRounds),
                                .share_bits = options.get(kShareBits),
-                               .hold = options.get(kHold),
+                               .realign = options.get(kRealign),
                                .prefetch = options.get(kPrefetch),
-                               .max_tiles = options.get(kMaxTiles),
-                               .own = options.get(kOwn),
-                               .values = options.get(kValues)});
+                               .max_tiles = options.get(kMaxTiles)});
   launch(queue, problem, plan, queue.fault_word(kSource));
-  queue.plan().set({{"kernel", "compact"},
+  queue.plan().set({{"kernel", plan.filter ? "filter" : "gather"},
                     {"warps", plan.warps},
-                    {"chunks", plan.layout.span_items / kChunkItems},
+                    {"span_items", plan.layout.span_items},
                     {"share_bits", plan.layout.share_bits},
-                    {"hold", plan.layout.hold ? "true" : "false"},
-                    {"prefetch", plan.layout.prefetch_tiles}});
+                    {"realign", plan.layout.realign ? "true" : "false"},
+                    {"prefetch", plan.layout.prefetch_tile}});
 }
 
 }  // namespace

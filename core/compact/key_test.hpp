@@ -16,12 +16,18 @@ struct KeyTest {
 
   static KeyTest of(const Selection& selection);
 
-  // Before inversion. `Bits` is the unsigned type of the key's width.
+  // How far the key is above the lowest. `Bits` is the unsigned type of the key's width.
   template <class Bits>
-  GPUPRIM_HOST_DEVICE bool in_range(Bits key) const {
+  GPUPRIM_HOST_DEVICE Bits height(Bits key) const {
     const auto shifted = static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(key) >> shift);
     const auto ordered = static_cast<Bits>(key ^ (shifted & static_cast<Bits>(flip)));
-    return static_cast<Bits>(ordered - static_cast<Bits>(lowest)) <= static_cast<Bits>(span);
+    return static_cast<Bits>(ordered - static_cast<Bits>(lowest));
+  }
+
+  // Before inversion.
+  template <class Bits>
+  GPUPRIM_HOST_DEVICE bool in_range(Bits key) const {
+    return height(key) <= static_cast<Bits>(span);
   }
 };
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <gpuprim/async_copy.cuh>
 
 #include "compact/plan.hpp"
 #include "compact/selectors.cuh"
 #include "runtime/arithmetic.hpp"
+#include "scan/caching.cuh"
 
 namespace gpuprim::compact {
 
@@ -24,8 +24,6 @@ struct MaskBuilder {
   int end;
   const KeyTest& test;
   unsigned* mask;
-  Key* held;
-  bool hold;  // Whether `held` gets a copy of the keys.
   int lane;
 
   // Both return how many items this lane selected.
@@ -37,7 +35,6 @@ struct MaskBuilder {
       const unsigned bits = select_one(edge.key) & edge.valid;
       const int item = edge.index * Selector::kItemsPerKey;
       atomicOr(&mask[item / 32], bits << (item % 32));
-      if (hold) held[edge.index] = edge.key;
       count += __popc(bits);
     }
     return count;
@@ -96,23 +93,6 @@ struct MaskBuilder {
     return {index, (1U << to) - (1U << from), keys[index]};
   }
 
-  __device__ unsigned from_whole_vectors() const {
-    const auto* const source = reinterpret_cast<const uint4*>(keys) + lane;
-    if (kPacked || !hold) return test_vectors([&](int vector) { return __ldcs(source + vector); });
-
-    // All the loads are in flight at once, and each lane reads back only its own.
-    auto* const copy = reinterpret_cast<uint4*>(held) + lane;
-    for_each_batch([&](int first, auto is_whole) {
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        if (is_whole(32 * i)) copy_async<sizeof(uint4)>(copy + first + (32 * i), source + first + (32 * i));
-      }
-    });
-    commit_copies();
-    wait_for_copies();
-    return test_vectors([&](int vector) { return copy[vector]; });
-  }
-
   __device__ int vector_count() const { return round_up(unsigned(end), kChunkItems) / kItemsPerVector; }
 
   struct AllWhole {
@@ -136,13 +116,14 @@ struct MaskBuilder {
     }
   }
 
-  template <class Load>
-  __device__ unsigned test_vectors(Load load) const {
+  __device__ unsigned from_whole_vectors() const {
+    const auto* const source = reinterpret_cast<const uint4*>(keys) + lane;
     unsigned count = 0;
     for_each_batch([&]<class IsWhole>(int first, IsWhole is_whole) {
       uint4 batch[kBatch];
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i) batch[i] = is_whole(32 * i) ? load(first + (32 * i)) : uint4{};
+      for (int i = 0; i < kBatch; ++i)
+        batch[i] = is_whole(32 * i) ? load_streaming(source + first + (32 * i)) : uint4{};
 #pragma unroll
       for (int i = 0; i < kBatch; i += kGroup) {
         const int group = first + (32 * i);

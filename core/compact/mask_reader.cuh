@@ -5,16 +5,17 @@
 #include <gpuprim/compact.cuh>
 
 #include "compact/plan.hpp"
+#include "runtime/arithmetic.hpp"
 
 namespace gpuprim::compact {
 
 class MaskReader {
  public:
-  // The mask has `chunks` words for each lane, with `selected` bits set.
-  __device__ MaskReader(const unsigned* mask, unsigned chunks, unsigned selected, uint16_t* list)
-      : mask_(mask), list_(list), chunks_(chunks), walk_chunks_(chunks) {
+  // The mask has `selected` of its first `items` bits set, and zeros to the end of the chunk.
+  __device__ MaskReader(const unsigned* mask, unsigned items, unsigned selected, uint16_t* list)
+      : mask_(mask), list_(list), items_(items), chunks_(ceil_div(items, kChunkItems)), walk_chunks_(chunks_) {
     constexpr unsigned kComfortable = kListEntries * 7 / 8;
-    if (selected > chunks * kMostStepsPerChunk * 24) walk_from_ = chunks;
+    if (selected * 4 > items) walk_from_ = chunks_;
     for (; selected > kComfortable && walk_from_ == 0; selected /= 2) walk_chunks_ = (walk_chunks_ + 1) / 2;
   }
 
@@ -25,12 +26,16 @@ class MaskReader {
   __device__ int refill() {
     __syncwarp();
     unsigned listed = 0;
+    if (items_ <= kStepItems && !done()) {
+      listed = spread<1>(mask_[lane()], list_);
+      ++next_;
+    }
     if (next_ >= walk_from_ && !done()) listed = try_walk(min(walk_chunks_, chunks_ - next_));
     for (; next_ < walk_from_; ++next_) {
       const unsigned word = mask_[(next_ * 32) + lane()];
       const unsigned count = warp_total<unsigned>(__popc(word));
       if (listed + count > kListEntries) break;
-      if (count != 0) spread(word, list_ + listed);
+      if (count != 0) spread<kChunkSteps>(word, list_ + listed);
       listed += count;
     }
     __syncwarp();
@@ -85,12 +90,13 @@ class MaskReader {
 
   // For dense ones: lanes that each wrote a whole word's entries would meet in the same banks, so they take a byte
   // each.
-  __device__ void spread(unsigned word, uint16_t* entries) const {
-    const unsigned before = warp_prefix<unsigned>(__popc(word)).before;
+  template <unsigned kSteps>
+  __device__ unsigned spread(unsigned word, uint16_t* entries) const {
+    const auto [before, total] = warp_prefix<unsigned>(__popc(word));
     const unsigned shift = lane() % 4 * 8;
     const unsigned first_item = (next_ * kChunkItems) + (lane() * 8);
 #pragma unroll
-    for (unsigned step = 0; step < 4; ++step) {
+    for (unsigned step = 0; step < kSteps; ++step) {
       const int owner = static_cast<int>((step * 8) + (lane() / 4));
       const unsigned bits = __shfl_sync(~0U, word, owner);
       unsigned entry = shared_address(entries + __shfl_sync(~0U, before, owner) + __popc(bits & ((1U << shift) - 1)));
@@ -103,16 +109,18 @@ class MaskReader {
         for (unsigned bit = 0; bit < 4; ++bit) {
           const unsigned address = bit == 0 ? entry : __dp4a(bytes, 0x00020202U >> (24 - (8 * bit)), entry);
           if ((own & 1U << (half + bit)) != 0) {
-            *static_cast<uint16_t*>(__cvta_shared_to_generic(address)) = first_item + (step * 256) + half + bit;
+            *static_cast<uint16_t*>(__cvta_shared_to_generic(address)) = first_item + (step * kStepItems) + half + bit;
           }
         }
         entry = __dp4a(bytes, 0x02020202U, entry);
       }
     }
+    return total;
   }
 
   const unsigned* mask_;
   uint16_t* list_;
+  unsigned items_;
   unsigned chunks_;
   unsigned walk_chunks_;    // How many to try at a time.
   unsigned walk_from_ = 0;  // Chunks before this one are spread.

@@ -9,10 +9,9 @@
 namespace gpuprim::compact {
 namespace {
 
-// The kernel numbers items in 32 bits, with room for a tile past the end.
-constexpr int kMaxSlabItems = INT32_MAX - (2 * kMaxWarps * kMaxChunks * kChunkItems);
+// The kernel numbers items in 32 bits, with room for two tiles past the end.
+constexpr int kMaxSlabItems = INT32_MAX - (3 * kMaxWarps * kMaxChunks * kChunkItems);
 constexpr int kLineBytes = 128;
-constexpr int kStaticSharedBytes = 1024;
 
 int skew_of(const Selection& selection) {
   if (selection.stride != 1) return 0;
@@ -26,32 +25,86 @@ int unit_bytes_of(const Rows& rows) {
   return 1 << std::countr_zero(addresses | rows.bytes | rows.input_pitch | rows.output_pitch | 16);
 }
 
-bool values_are_keys(const Problem& problem) {
-  const Selection& selection = problem.selection;
-  const Rows& rows = problem.rows;
-  return selection.select != Select::kBits && selection.stride == 1 && rows.input == selection.keys &&
-         rows.bytes == size_of(selection.dtype) && rows.input_pitch == rows.bytes;
+int64_t key_bytes_of(const Problem& problem) {
+  const int64_t items = problem.length.bound;
+  return problem.selection.select == Select::kBits ? items / 8 : items * size_of(problem.selection.dtype);
 }
 
-// Long spans spread the cost of a look-back, but the last ones leave the GPU half idle for longer.
-int64_t most_chunks(const Problem& problem, bool hold) {
-  constexpr int64_t kHeldBytes = 8 << 10;
-  constexpr int64_t kStreamedBytes = 16 << 10;
-  const int64_t key_bytes = kChunkItems * size_of(problem.selection.dtype);
-  if (hold) return kHeldBytes / key_bytes;
-  const int64_t chunk_bytes = (problem.selection.select == Select::kBits ? 0 : key_bytes) +
-                              (kChunkItems * std::max<int64_t>(problem.rows.bytes, 1));
-  return std::max<int64_t>(kStreamedBytes / chunk_bytes, 1);
+// Single bytes gain nothing from it, and could not hold their items' numbers.
+bool can_filter(const Problem& problem) {
+  const Selection& selection = problem.selection;
+  const Rows& rows = problem.rows;
+  return selection.stride == 1 && rows.input == selection.keys && rows.bytes > 1 &&
+         rows.bytes == size_of(selection.dtype) && rows.input_pitch == rows.bytes && rows.output_pitch == rows.bytes &&
+         unit_bytes_of(rows) == rows.bytes;
+}
+
+// A small problem is a chain of latencies. A prefetch starts the first before the loads' addresses are worked out.
+int own_prefetch(const Problem& problem) { return key_bytes_of(problem) <= 4 << 20 ? 1 : 0; }
+
+Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
+  constexpr int kMostSpanBytes = 11 << 10;
+  constexpr int kPrefetchBytes = 4 << 20;
+  const int key_bytes = size_of(problem.selection.dtype);
+  const int round_items = 32 * filter_run_items(key_bytes);
+  const int round_bytes = round_items * key_bytes;
+  const int64_t half_wave = ceil_div(items, device.multiprocessors * kResidentWarps / 2 * round_items);
+  const int rounds = forced.rounds.value_or(std::clamp<int64_t>(half_wave, 1, kMostSpanBytes / round_bytes));
+  const bool one_wave = half_wave <= rounds;
+  const int warps = one_wave ? 8 : 4;
+  // Blocks finish in order and so tend to move in step. Fetching for a later one keeps memory busy while they all wait.
+  const int prefetch = one_wave ? own_prefetch(problem) : kPrefetchBytes / (warps * rounds * round_bytes);
+  return {.layout = {.span_items = rounds * round_items,
+                     .warp_shared_bytes = rounds * (round_bytes + (32 * 4)),
+                     .prefetch_tile = prefetch},
+          .filter = true,
+          .warps = warps};
+}
+
+// Long spans spread a warp's fixed costs, but its values are gathered one batch after another.
+int64_t most_chunks(const Problem& problem) {
+  constexpr int64_t kSpanBytes = 16 << 10;
+  if (problem.rows.bytes == 0) return kMaxChunks;
+  const int key_bytes = problem.selection.select == Select::kBits ? 0 : size_of(problem.selection.dtype);
+  return std::max<int64_t>(kSpanBytes / (kChunkItems * (key_bytes + problem.rows.bytes)), 1);
+}
+
+// The shortest spans that need no more waves of blocks than the longest would.
+int64_t steps_for(const Problem& problem, int64_t items, const DeviceProperties& device) {
+  const auto per_warp = [&](int warps, int unit) { return ceil_div(items, device.multiprocessors * warps * unit); };
+  if (const int64_t steps = per_warp(8, kStepItems); steps <= 2) return steps;
+  if (const int64_t chunks = per_warp(kResidentWarps / 2, kChunkItems); chunks <= 8 && problem.rows.bytes == 0) {
+    return chunks * kChunkSteps;
+  }
+  const int64_t chunks = per_warp(kResidentWarps, kChunkItems);
+  return ceil_div(chunks, ceil_div(chunks, most_chunks(problem))) * kChunkSteps;
 }
 
 // A few wide rows would otherwise be left to a few warps.
-int share_bits_for(const Problem& problem, int span_items, int64_t resident_warps) {
-  constexpr int64_t kLeastBytes = 8 << 10;
-  const int64_t items = std::max<int64_t>(problem.length.bound, 1);
-  const int64_t span_bytes = std::min<int64_t>(items, span_items) * problem.rows.bytes;
-  const int64_t shares = std::min(span_bytes / kLeastBytes, 4 * resident_warps / ceil_div(items, span_items));
-  if (problem.rows.bytes <= 16 || shares < 2) return 0;
+int share_bits_for(int64_t items, int span_items, int64_t row_pieces, const DeviceProperties& device) {
+  constexpr int64_t kLeastPieces = 512;
+  const int64_t most_warps = 4 * device.multiprocessors * kResidentWarps;
+  const int64_t shares = std::min(std::min<int64_t>(items, span_items) * row_pieces / kLeastPieces,
+                                  most_warps / ceil_div(items, span_items));
+  if (row_pieces == 1 || shares < 2) return 0;
   return std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(shares))) - 1, kMaxShareBits);
+}
+
+Plan plan_gather(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
+  const Rows& rows = problem.rows;
+  const int span_items = forced.steps.value_or(steps_for(problem, items, device)) * kStepItems;
+  const int unit = unit_bytes_of(rows);
+  const bool realign =
+      rows.bytes > 2 * kRowEndBytes && forced.realign.value_or(unit <= 4 && rows.bytes > 64 * unit * unit ? 1 : 0) == 1;
+  const int64_t row_pieces = realign ? (rows.bytes / 16) + (2 * kRowEndBytes / unit) : rows.bytes / unit;
+  return {.layout = {.span_items = span_items,
+                     .warp_shared_bytes = kListBytes + (round_up(span_items, kChunkItems) / 8),
+                     .prefetch_tile = own_prefetch(problem),
+                     .share_bits = forced.share_bits.value_or(share_bits_for(items, span_items, row_pieces, device)),
+                     .unit_bytes = unit,
+                     .realign = realign,
+                     .prefetch_values = device.hopper && rows.bytes != 0 && rows.input_pitch <= 2},
+          .warps = span_items > kChunkItems && rows.bytes == 0 ? 16 : 8};
 }
 
 }  // namespace
@@ -63,37 +116,23 @@ int Plan::tiles_for(int64_t items) const {
 
 Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tuning& forced) {
   const int skew = skew_of(problem.selection);
-  const bool hold = values_are_keys(problem) && forced.hold.value_or(1) == 1;
-  const int64_t resident_warps = int64_t{device.multiprocessors} * kResidentWarps;
-  const int64_t one_wave = ceil_div(problem.length.bound + skew, resident_warps * kChunkItems);
-  const int chunks = forced.chunks.value_or(std::clamp<int64_t>(one_wave, 1, most_chunks(problem, hold)));
-  const int span_items = chunks * kChunkItems;
-  const int share_bits = forced.share_bits.value_or(share_bits_for(problem, span_items, resident_warps));
+  const int64_t items = std::max<int64_t>(problem.length.bound + skew, 1);
+  const bool filter = can_filter(problem) && forced.filter.value_or(1) == 1;
+  Plan plan = (filter ? plan_filter : plan_gather)(problem, items, device, forced);
+  Layout& layout = plan.layout;
+  plan.skew = skew;
+  layout.prefetch_tile =
+      device.hopper && problem.selection.stride == 1 ? forced.prefetch.value_or(layout.prefetch_tile) : 0;
 
-  const int warp_shared_bytes =
-      kListBytes + (span_items / 8) + (hold ? span_items * size_of(problem.selection.dtype) : 0);
-  const int fitting_warps = (device.shared_bytes_per_block - kStaticSharedBytes) / warp_shared_bytes;
-  const int warps = forced.warps.value_or(std::clamp(fitting_warps, 1, hold ? 4 : 8));
-  require_supported(warps <= fitting_warps, "compact.warps=", warps, " with compact.chunks=", chunks, " needs ",
-                    warps * warp_shared_bytes, " bytes of shared memory; lower one of them");
+  const int fitting_warps = (device.shared_bytes_per_block - kChainSharedBytes) / layout.warp_shared_bytes;
+  plan.warps = forced.warps.value_or(std::clamp(fitting_warps, 1, plan.warps));
+  require_supported(plan.warps <= fitting_warps, "compact.warps=", plan.warps, " with spans of ", layout.span_items,
+                    " items needs ", plan.warps * layout.warp_shared_bytes,
+                    " bytes of shared memory; lower it, compact.steps or compact.rounds");
 
-  const int64_t slab_spans = (int64_t{forced.max_tiles.value_or(kMaxChainTiles)} * warps) >> share_bits;
-  return {
-      .layout = {.span_items = span_items,
-                 .share_bits = share_bits,
-                 .unit_bytes = unit_bytes_of(problem.rows),
-                 .hold = hold,
-                 .warp_shared_bytes = warp_shared_bytes,
-                 .prefetch_tiles =
-                     device.hopper && problem.selection.stride == 1 ? forced.prefetch.value_or(hold ? 256 : 0) : 0,
-                 .prefetch_own = device.hopper ? forced.own.value_or(0) : 0,
-                 .prefetch_values = device.hopper && !hold && problem.rows.bytes != 0 && problem.rows.input_pitch <= 16
-                                        ? forced.values.value_or(2)
-                                        : 0},
-      .skew = skew,
-      .warps = warps,
-      .slab_items = std::clamp<int64_t>(slab_spans, 1, kMaxSlabItems / span_items) * span_items,
-      .dependent = true};
+  const int64_t slab_spans = (int64_t{forced.max_tiles.value_or(kMaxChainTiles)} * plan.warps) >> layout.share_bits;
+  plan.slab_items = std::clamp<int64_t>(slab_spans, 1, kMaxSlabItems / layout.span_items) * layout.span_items;
+  return plan;
 }
 
 }  // namespace gpuprim::compact

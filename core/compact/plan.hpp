@@ -8,45 +8,53 @@
 
 namespace gpuprim::compact {
 
-inline constexpr int kChunkItems = 1024;  // A mask word for each lane.
-inline constexpr int kMaxChunks = 32;     // In a span.
 inline constexpr int kMaxWarps = 16;
-inline constexpr int kMaxShareBits = 12;
 inline constexpr int kResidentWarps = 32;  // On a multiprocessor, as registers allow.
 
-// A warp's shared memory: a list of selected items, its span's mask, then any keys that it holds.
+// The gathering kernel. A warp's shared memory holds a list of selected items, then its span's mask.
+inline constexpr int kStepItems = 256;    // A mask byte for each lane.
+inline constexpr int kChunkItems = 1024;  // A mask word for each lane.
+inline constexpr int kChunkSteps = kChunkItems / kStepItems;
+inline constexpr int kMaxChunks = 32;  // In a span.
 inline constexpr int kListEntries = kChunkItems;
 inline constexpr int kListBytes = kListEntries * sizeof(uint16_t);
+inline constexpr int kMaxShareBits = 12;
+inline constexpr int kRowEndBytes = 32;  // What realigning leaves, at each end of a row, to be copied in units.
+
+// The filtering kernel. A warp's shared memory holds its span, then a mask word for each lane and round.
+inline constexpr int kMaxRounds = 16;
+
+// What a lane takes in a round: an odd number of vectors, and no more items than a mask word has bits.
+GPUPRIM_HOST_DEVICE constexpr int filter_run_items(int key_bytes) { return (key_bytes == 2 ? 3 : 7) * 16 / key_bytes; }
 
 struct Tuning {
+  std::optional<int> filter;
   std::optional<int> warps;
-  std::optional<int> chunks;
+  std::optional<int> steps;
+  std::optional<int> rounds;
   std::optional<int> share_bits;
-  std::optional<int> hold;
+  std::optional<int> realign;
   std::optional<int> prefetch;
   std::optional<int> max_tiles;
-  std::optional<int> own;
-  std::optional<int> values;
 };
 
-// What the kernel needs of a plan.
+// What a kernel needs of a plan.
 struct Layout {
-  int span_items;  // A multiple of kChunkItems.
-  int share_bits;  // 2^this warps take the same span and share the copying of its rows.
-  int unit_bytes;  // Rows are copied in these.
-  bool hold;       // The values are the keys, and wait in shared memory instead of being read twice.
+  int span_items;  // Whole steps or rounds.
   int warp_shared_bytes;
-  int prefetch_tiles;  // How far ahead of its own tile a block prefetches keys; 0 for not at all.
-  int prefetch_own;
-  int prefetch_values;
+  int prefetch_tile;  // Whose keys a block prefetches, counting its own tile as 1; 0 for none.
+  int share_bits;     // 2^this warps take the same span and share the copying of its rows.
+  int unit_bytes;     // Rows are copied in these,
+  bool realign;       // except for their middles, which go in 16-byte vectors whatever their alignment.
+  bool prefetch_values;
 };
 
 struct Plan {
   Layout layout;
-  int skew;  // Items between the first and the aligned address below it, where spans start.
+  bool filter;  // Otherwise it gathers.
   int warps;
+  int skew;  // Items between the first and the aligned address below it, where spans start.
   int64_t slab_items;
-  bool dependent;
 
   int tiles_for(int64_t items) const;
 };

@@ -35,7 +35,8 @@ uint64_t checked_mask(const Tensor& keys, const gpuprim_scalar& scalar, Number v
   require(!is_floating(keys.dtype), "keys.dtype is ", keys.dtype, "; GPUPRIM_SELECT_ANY_BITS needs integer keys");
   require(scalar.dtype != GPUPRIM_DTYPE_F64, "comparand.dtype is f64; GPUPRIM_SELECT_ANY_BITS needs i64 or u64");
   const uint64_t all_bits = UINT64_MAX >> (64 - (8 * size_of(keys.dtype)));
-  require(value <= all_bits && -value <= (all_bits / 2) + 1, "comparand ", Hex{static_cast<uint64_t>(scalar.integer)},
+  const uint64_t sign_bit = (all_bits / 2) + 1;
+  require(value <= all_bits && -value <= sign_bit, "comparand ", Hex{static_cast<uint64_t>(scalar.integer)},
           " has bits that keys of ", keys.dtype, " lack; clear them");
   return static_cast<uint64_t>(scalar.integer) & all_bits;
 }

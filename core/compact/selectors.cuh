@@ -41,6 +41,16 @@ struct KeySelector : SelectorTraits<Bits> {
       return pack_bytes<0>(keys, [&](unsigned four) {
         return __vsetleu4(__vsub4(four & spread(~test.flip), spread(test.lowest)), spread(test.span));
       });
+    } else if constexpr (sizeof(Bits) == 4) {
+      // A carry shifts each result in, which saves an instruction for each key.
+      unsigned outside = 0;
+#pragma unroll
+      for (const unsigned key : {keys.w, keys.z, keys.y, keys.x}) {
+        asm("{ .reg .u32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0; }"
+            : "+r"(outside)
+            : "r"(test.height(key)), "r"(~static_cast<unsigned>(test.span)));
+      }
+      return 15 - outside;
     } else {
       Bits each[16 / sizeof(Bits)];
       memcpy(each, &keys, sizeof(keys));

@@ -2,6 +2,8 @@
 #include <gpuprim/dependent_launch.cuh>
 
 #include "partition/kernels.hpp"
+#include "partition/key_checker.cuh"
+#include "scan/caching.cuh"
 
 namespace gpuprim::partition {
 namespace {
@@ -9,11 +11,13 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kBatch = 16;  // Loads in flight per thread.
 
-template <class Bits>
+// Copies the keys too, if Narrow is narrower than they are.
+template <class Bits, class Narrow>
 __global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts counts, FaultWord faults) {
   using Key = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
-  __shared__ unsigned histogram[kMaxCountedBuckets];
-  for (int bucket = threadIdx.x; bucket < problem.buckets; bucket += kThreads) histogram[bucket] = 0;
+  constexpr bool kCopies = sizeof(Narrow) < sizeof(Bits);
+  __shared__ unsigned histogram[kMaxCountedBuckets + 1];  // Dropped keys count at the limit.
+  for (int bucket = threadIdx.x; bucket <= problem.buckets; bucket += kThreads) histogram[bucket] = 0;
   __syncthreads();
 
   wait_for_previous_kernel();
@@ -23,37 +27,57 @@ __global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts
   const int64_t items = problem.length.read(faults, blockIdx.x == 0 && threadIdx.x == 0);
   const Range range = counts.range(problem.length, items, index);
   const Keys& keys = problem.keys;
-  Key lowest_dropped = ~Key{0};  // Those too large come before the negative ones.
-  bool dropped = false;
-  for (int64_t first = range.first; first < range.end; first += kThreads * kBatch) {
-    const Bits* const mine = static_cast<const Bits*>(keys.data) + first + threadIdx.x;
-    const int reach = static_cast<int>(min(range.end - first, int64_t{kThreads * kBatch}) - threadIdx.x);
+  KeyChecker checker(keys);
+  const auto count_batch = [&](int64_t first, auto exists) {
+    const Bits* const mine = static_cast<const Bits*>(keys.data) + first;
     Key batch[kBatch];
     Key highest = 0;
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) batch[i] = i * kThreads < reach ? mine[i * kThreads] : 0;
+    for (int i = 0; i < kBatch; ++i) {
+      const Bits* const key = mine + (i * kThreads);
+      batch[i] = exists(i * kThreads) ? (kCopies ? load_streaming(key) : *key) : 0;
+    }
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
-      if (i * kThreads < reach && batch[i] < keys.limit) atomicAdd(&histogram[batch[i]], 1);
+      if (!exists(i * kThreads)) continue;
+      const auto bucket = static_cast<unsigned>(min(batch[i], Key{keys.limit}));
+      atomicAdd(&histogram[bucket], 1);
+      if (kCopies) static_cast<Narrow*>(counts.narrow_keys)[first + (i * kThreads)] = bucket;
       highest = max(highest, batch[i]);
     }
-    if (highest < keys.limit) continue;
-    dropped = true;
+    if (highest < keys.limit) return;
 #pragma unroll
-    for (const Key key : batch) lowest_dropped = key >= keys.limit ? min(lowest_dropped, key) : lowest_dropped;
+    for (const Key key : batch) checker.check(key);
+  };
+  int64_t first = range.first;
+  for (; first + (kThreads * kBatch) <= range.end; first += kThreads * kBatch) {
+    count_batch(first + threadIdx.x, [](int /*offset*/) { return true; });
   }
-  keys.report_from_warp(dropped ? lowest_dropped : 0, faults);
+  if (first < range.end) {
+    const auto reach = static_cast<int>(range.end - first - threadIdx.x);
+    count_batch(first + threadIdx.x, [&](int offset) { return offset < reach; });
+  }
+  checker.report(faults);
   __syncthreads();
   for (int bucket = threadIdx.x; bucket < problem.buckets; bucket += kThreads) {
-    counts.counts[(bucket * counts.ranges) + index] = histogram[bucket];
+    counts.counts[counts.cell(bucket, index)] = bucket < static_cast<int>(keys.limit) ? histogram[bucket] : 0;
   }
+}
+
+template <class Bits>
+auto count_kernel_for(int narrow_bytes) {
+  if constexpr (sizeof(Bits) >= 4) {
+    if (narrow_bytes == 1) return count_kernel<Bits, uint8_t>;
+    if (narrow_bytes == 2) return count_kernel<Bits, uint16_t>;
+  }
+  return count_kernel<Bits, Bits>;
 }
 
 }  // namespace
 
 void launch_count(GpuQueue& queue, const Problem& problem, const Counts& counts, FaultWord faults, bool dependent) {
   problem.keys.visit([&]<class Bits>(const Bits* /*keys*/) {
-    queue.launch(count_kernel<Bits>,
+    queue.launch(count_kernel_for<Bits>(counts.narrow_bytes),
                  {.grid = static_cast<unsigned>(counts.ranges), .block = kThreads, .dependent = dependent}, problem,
                  counts, faults);
   });

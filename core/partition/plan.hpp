@@ -1,5 +1,7 @@
 // A counting sort. The keys are cut into ranges: one kernel counts each range's keys by bucket, and another, which
 // knows from the counts where the range's share of each bucket starts, places them. Neither waits for other blocks.
+// Many counts are added up by a kernel between the two. A few are added up by every placing block for itself, and a
+// single range needs none.
 #pragma once
 
 #include <optional>
@@ -12,22 +14,23 @@ namespace gpuprim::partition {
 
 inline constexpr int kMaxCountedBuckets = 1024;
 inline constexpr int kMaxRanges = 8192;
+inline constexpr int kMaxSummedColumnBits = 3;
 inline constexpr int kRangeStep = 1024;  // Ranges are multiples of this many keys.
 inline constexpr int kTileItems = 8192;  // The most that a block sorts at a time.
 
-enum class Method : uint8_t { kCount, kSort };
+enum class Method : uint8_t { kFewTiles, kManyTiles, kSort };
 
 struct Tuning {
   std::optional<int> method;
   std::optional<int> ranges;
-  std::optional<int> prefetch;
+  std::optional<int> narrow;
 };
 
 struct Plan {
   Method method;
   int ranges;
-  int prefetch_ranges;  // How far ahead of its own range a placing block prefetches; 0 for not at all.
-  bool dependent;
+  int column_bits;  // Both as in Counts.
+  int narrow_bytes;
 };
 
 Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tuning& forced);
@@ -39,11 +42,20 @@ struct Range {
 
 // What the kernels of the counting sort pass on.
 struct Counts {
-  uint32_t* counts;  // [bucket][range]
-  uint64_t* sums;    // [bucket][range]: of the earlier ranges' counts.
-  uint64_t* totals;  // [bucket]
+  uint32_t* counts;   // [cell]
+  uint64_t* sums;     // [cell]: of the earlier ranges' counts. Only for Method::kManyTiles, like the totals.
+  uint64_t* totals;   // [bucket]
+  void* narrow_keys;  // A copy that stays in L2 for the placing kernel, with the limit for each dropped key.
+  int narrow_bytes;   // Of such a key, or 0 without the copy.
   int ranges;
+  int column_bits;
   int64_t range_items;  // At the full length.
+
+  // Buckets lie in strips of 2^column_bits, so that neither a walk over buckets nor one over ranges wastes sectors.
+  // Method::kFewTiles has one strip.
+  GPUPRIM_HOST_DEVICE int cell(int bucket, int range) const {
+    return ((((bucket >> column_bits) * ranges) + range) << column_bits) + (bucket & ((1 << column_bits) - 1));
+  }
 
   GPUPRIM_HOST_DEVICE static int64_t items_per_range(uint64_t items, int ranges) {
     return static_cast<int64_t>(ceil_div(ceil_div(items, kRangeStep), ranges) * kRangeStep);

@@ -33,13 +33,6 @@ struct Keys {
   GPUPRIM_HOST_DEVICE static void report(uint64_t key, FaultWord faults) {
     faults.raise(Fault::kIndexOutOfRange, key > INT64_MAX ? INT64_MAX : static_cast<int64_t>(key));
   }
-
-#ifdef __CUDACC__
-  // Reports one of the warp's keys that are too large, if any: the fault word is across the bus.
-  __device__ void report_from_warp(uint64_t key, FaultWord faults) const {
-    if (__ballot_sync(~0U, too_large(key)) >> (threadIdx.x % 32) == 1) report(key, faults);
-  }
-#endif
 };
 
 struct Problem {

@@ -4,6 +4,7 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include "partition/kernels.hpp"
+#include "partition/key_checker.cuh"
 
 namespace gpuprim::partition {
 namespace {
@@ -21,7 +22,9 @@ __global__ void make_pairs_kernel(Problem problem, uint32_t* buckets, uint32_t* 
   const bool exists = item < problem.length.read(faults, item == 0);
   uint64_t key = 0;
   if (exists) problem.keys.visit([&](const auto* keys) { key = keys[item]; });
-  problem.keys.report_from_warp(key, faults);
+  KeyChecker checker(problem.keys);
+  checker.check(key);
+  checker.report(faults);
   if (item >= problem.length.bound) return;
   buckets[item] = exists && key < problem.keys.limit ? key : problem.buckets;
   indices[item] = item;
@@ -57,6 +60,9 @@ void launch_sort(GpuQueue& queue, const Problem& problem, FaultWord faults) {
     check(cub::DeviceRadixSort::SortPairs(storage, sort_bytes, buckets, indices, items, 0, bits, queue.stream()),
           "sort the keys");
   };
+  // CUB remembers for good a failure of its own first query, such as running out of memory while loading.
+  int ptx_version = 0;
+  check(cub::PtxVersionUncached(ptx_version), "load the sort");
   sort(nullptr);
 
   const size_t array = round_up(size_t{items}, 64);

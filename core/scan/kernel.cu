@@ -1,11 +1,12 @@
-// A running sum in one pass. Each warp holds its items in registers, 32 consecutive ones to a round, so that loads and
-// stores coalesce whatever the two arrays' alignments.
+// A running sum in one pass. A warp's items wait in shared memory, where each lane sums a run of them alone, so that
+// the lanes need only one scan between them. Runs have an odd length, which keeps the lanes in different banks.
 #include <algorithm>
+#include <gpuprim/async_copy.cuh>
 #include <gpuprim/dependent_launch.cuh>
 
 #include "runtime/arithmetic.hpp"
+#include "scan/caching.cuh"
 #include "scan/kernel.hpp"
-#include "scan/prefetch.cuh"
 #include "scan/tile_chain.cuh"
 
 namespace gpuprim::scan {
@@ -19,50 +20,74 @@ struct Slab {
   const Sum* carry;  // The sum of the slabs before, or null.
   Sum* total;        // Or null. May be `carry`.
   bool exclusive;
+  int run_items;
   int prefetch_tiles;
 };
 
+// Each item goes to the start of its sum's place.
 template <class Item, class Sum>
-__global__ __launch_bounds__(kMaxWarps * 32, 2) void scan_kernel(Slab<Item, Sum> slab, ChainState<Sum>* state) {
-  constexpr int kRounds = kSumBytesPerThread / sizeof(Sum);
+__device__ void load(const Item* input, int items, Sum* places) {
+  constexpr int kPerVector = 16 / sizeof(Item);
+  const int lane = static_cast<int>(threadIdx.x % 32);
+  const bool alike = sizeof(Item) == sizeof(Sum) && reinterpret_cast<uintptr_t>(input) % 16 == 0;
+  const int in_vectors = alike ? items / kPerVector * kPerVector : 0;
+#pragma unroll 4
+  for (int i = lane * kPerVector; i < in_vectors; i += 32 * kPerVector) copy_async<16>(places + i, input + i);
+#pragma unroll 4
+  for (int i = in_vectors + lane; i < items; i += 32) copy_async<sizeof(Item)>(places + i, input + i);
+  commit_copies();
+  wait_for_copies();
+  __syncwarp();
+}
+
+template <class Item, class Sum>
+__global__ __launch_bounds__(kMaxWarps * 32, 3) void scan_kernel(Slab<Item, Sum> slab, ChainState<Sum>* state) {
+  extern __shared__ uint4 memory[];
   __shared__ typename TileChain<Sum>::Storage storage;
   __shared__ Sum carry;
-  const int tile_items = static_cast<int>(blockDim.x) * kRounds;
-  const auto items_from = [&](int64_t first) { return static_cast<int>(min(slab.items - first, int64_t{tile_items})); };
+  const int lane = static_cast<int>(threadIdx.x % 32);
+  const int tile_items = static_cast<int>(blockDim.x) * slab.run_items;
+  const auto items_from = [&](int64_t first, int most) {
+    return static_cast<int>(max(min(slab.items - first, int64_t{most}), int64_t{0}));
+  };
+  const int first_in_tile = static_cast<int>(threadIdx.x / 32) * 32 * slab.run_items;
+  const int64_t first = (int64_t{blockIdx.x} * tile_items) + first_in_tile;
+  const int items = items_from(first, 32 * slab.run_items);
+  Sum* const places = reinterpret_cast<Sum*>(memory) + first_in_tile;
+  Sum* const run = places + (lane * slab.run_items);
+  const int run_items = min(items - (lane * slab.run_items), slab.run_items);
+  const auto item = [&](int i) { return static_cast<Sum>(static_cast<Item>(run[i])); };
 
   wait_for_previous_kernel();
   allow_next_kernel();
+  TileChain<Sum> chain(state, storage);
   if (threadIdx.x == 0) {
     const int64_t ahead = (int64_t{blockIdx.x} + slab.prefetch_tiles) * tile_items;
-    if (slab.prefetch_tiles != 0 && ahead < slab.items) {
-      prefetch_to_l2(slab.input + ahead, items_from(ahead) * sizeof(Item));
-    }
+    if (slab.prefetch_tiles != 0) prefetch_to_l2(slab.input + ahead, items_from(ahead, tile_items) * sizeof(Item));
     carry = slab.carry != nullptr ? *slab.carry : 0;
   }
-  TileChain<Sum> chain(state, storage);
-  const int64_t first = (int64_t{blockIdx.x} * tile_items) + (threadIdx.x / 32 * 32 * kRounds) + (threadIdx.x % 32);
-  const int reach = items_from(first);
+  load(slab.input + first, items, places);
 
-  Sum items[kRounds];
-  Sum thread_sum = 0;
-#pragma unroll
-  for (int round = 0; round < kRounds; ++round) {
-    items[round] = round * 32 < reach ? static_cast<Sum>(slab.input[first + (round * 32)]) : 0;
+  Sum sum = 0;
+#pragma unroll 8
+  for (int i = 0; i < run_items; ++i) sum += item(i);
+  const Prefix<Sum> runs = warp_prefix(sum);
+  sum = chain.publish(runs.total) + runs.before;
+
+  // Earlier tiles publish meanwhile.
+#pragma unroll 8
+  for (int i = 0; i < run_items; ++i) {
+    const Sum own = item(i);
+    run[i] = slab.exclusive ? sum : sum + own;
+    sum += own;
   }
-#pragma unroll
-  for (const Sum item : items) thread_sum += item;
-  const Sum earlier_warps = chain.publish(warp_total(thread_sum));
+  __syncwarp();
   const bool last_tile = blockIdx.x == gridDim.x - 1;
   const Prefix<Sum> tiles = chain.look_back(last_tile);
-
-  Sum running = carry + tiles.before + earlier_warps;
-#pragma unroll
-  for (int round = 0; round < kRounds; ++round) {
-    const Prefix<Sum> prefix = warp_prefix(items[round]);
-    const Sum sum = running + prefix.before + (slab.exclusive ? 0 : items[round]);
-    if (round * 32 < reach) slab.output[first + (round * 32)] = sum;
-    running += prefix.total;
-  }
+  const Sum start = carry + tiles.before;
+  Sum* const output = slab.output + first;
+#pragma unroll 8
+  for (int i = lane; i < items; i += 32) store_streaming(output + i, start + places[i]);
   if (last_tile && threadIdx.x == 0 && slab.total != nullptr) *slab.total = carry + tiles.total;
 }
 
@@ -81,10 +106,15 @@ void launch_slabs(GpuQueue& queue, const Problem& problem, const Plan& plan) {
                                .carry = first == 0 ? nullptr : carry,
                                .total = first + items == problem.items ? total : carry,
                                .exclusive = problem.exclusive,
+                               .run_items = plan.run_items,
                                .prefetch_tiles = plan.prefetch_tiles};
     const auto tiles = static_cast<unsigned>(std::max<int64_t>(ceil_div(items, plan.tile_items), 1));
     queue.launch(scan_kernel<Item, Sum>,
-                 {.grid = tiles, .block = 32U * plan.warps, .dependent = queue.dependent(plan.dependent)}, slab, state);
+                 {.grid = tiles,
+                  .block = 32U * plan.warps,
+                  .shared_bytes = plan.tile_items * sizeof(Sum),
+                  .dependent = queue.dependent(true)},
+                 slab, state);
     first += items;
   } while (first < problem.items);
 }

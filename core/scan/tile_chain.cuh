@@ -5,7 +5,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cuda/atomic>
 #include <gpuprim/compact.cuh>
 
 #include "scan/chain_limits.hpp"
@@ -54,22 +53,12 @@ class TileChain {
 
   // Returns the sum of the earlier tiles, and the same with this one. By then they have all been through publish.
   __device__ Prefix<Sum> look_back(bool last_tile) {
-    const unsigned lane = threadIdx.x % 32;
-    Sum before = 0;
-    for (int nearest = static_cast<int>(blockIdx.x) - 1; nearest >= 0; nearest -= static_cast<int>(blockDim.x)) {
-      const int other = nearest - static_cast<int>(threadIdx.x);
-      const Partial window = fold(other >= 0 ? wait_for(other) : Partial{0, true});
-      if (lane == 0) storage_.windows[threadIdx.x / 32] = window;
-      __syncthreads();
-      const Partial all = fold(lane < blockDim.x / 32 ? storage_.windows[lane] : Partial{0, false});
-      before += all.sum;
-      if (all.complete) break;
-      __syncthreads();
-    }
+    const Sum before =
+        blockIdx.x <= 32 ? window(static_cast<int>(blockIdx.x - 1 - (threadIdx.x % 32))).sum : sum_windows();
     if (threadIdx.x == 0) {
       if (last_tile) {
         end_epoch();
-      } else if (blockIdx.x != 0) {
+      } else if (blockIdx.x != 0 && gridDim.x > blockDim.x) {  // Otherwise every tile's first window reaches the start.
         store({before + tile_sum_, true});
       }
     }
@@ -78,26 +67,32 @@ class TileChain {
 
  private:
   static constexpr int kWords = ChainState<Sum>::kWords;
-  static constexpr auto kRelaxed = cuda::memory_order_relaxed;
 
   // Never 0, which is what a fresh slot holds. The lowest bit is left for `complete`.
   __device__ unsigned tag() const { return epoch_ << 2 | 2; }
 
-  __device__ auto slot(unsigned tile, int word) const {
-    return cuda::atomic_ref<uint64_t, cuda::thread_scope_device>(state_->slots[tile][word]);
+  // Not cuda::atomic_ref, which would test at each access whether the address is in local memory.
+  __device__ uint64_t load_word(unsigned tile, int word) const {
+    uint64_t value = 0;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(value) : "l"(&state_->slots[tile][word]) : "memory");
+    return value;
+  }
+
+  __device__ void store_word(unsigned tile, int word, uint64_t value) const {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(&state_->slots[tile][word]), "l"(value) : "memory");
   }
 
   __device__ void store(Partial partial) const {
     const uint64_t high = uint64_t{tag() | (partial.complete ? 1 : 0)} << 32;
     for (int word = 0; word < kWords; ++word) {
-      slot(blockIdx.x, word).store(high | static_cast<uint32_t>(uint64_t{partial.sum} >> (32 * word)), kRelaxed);
+      store_word(blockIdx.x, word, high | static_cast<uint32_t>(uint64_t{partial.sum} >> (32 * word)));
     }
   }
 
   __device__ Partial wait_for(unsigned tile) const {
     while (true) {
-      const uint64_t low = slot(tile, 0).load(kRelaxed);
-      const uint64_t high = kWords == 2 ? slot(tile, kWords - 1).load(kRelaxed) : low;
+      const uint64_t low = load_word(tile, 0);
+      const uint64_t high = kWords == 2 ? load_word(tile, kWords - 1) : low;
       const auto found = static_cast<unsigned>(low >> 32);
       if ((found & ~1U) == tag() && found == high >> 32) {
         return {static_cast<Sum>(high << 32 | static_cast<uint32_t>(low)), (found & 1) != 0};
@@ -112,11 +107,28 @@ class TileChain {
     return {warp_total(needed ? mine.sum : Sum{0}), complete != 0};
   }
 
+  // Each lane names a tile, the nearest first.
+  __device__ Partial window(int tile) const { return fold(tile >= 0 ? wait_for(tile) : Partial{0, true}); }
+
+  __device__ Sum sum_windows() const {
+    const unsigned lane = threadIdx.x % 32;
+    Sum sum = 0;
+    for (int tile = static_cast<int>(blockIdx.x - 1 - threadIdx.x);; tile -= static_cast<int>(blockDim.x)) {
+      const Partial own = window(tile);
+      if (lane == 0) storage_.windows[threadIdx.x / 32] = own;
+      __syncthreads();
+      const Partial all = fold(lane < blockDim.x / 32 ? storage_.windows[lane] : Partial{0, false});
+      sum += all.sum;
+      if (all.complete) return sum;
+      __syncthreads();
+    }
+  }
+
   // Each launch also wipes one unused slot, in turn, so that none keeps a tag until the epoch comes round again.
   __device__ void end_epoch() const {
     state_->epoch = epoch_ + 1;
     const unsigned unused = epoch_ % kMaxChainTiles;
-    for (int word = 0; word < kWords && unused > blockIdx.x; ++word) slot(unused, word).store(0, kRelaxed);
+    for (int word = 0; word < kWords && unused > blockIdx.x; ++word) store_word(unused, word, 0);
   }
 
   ChainState<Sum>* state_;

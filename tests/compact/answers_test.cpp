@@ -29,6 +29,7 @@ class CompactAnswers : public BackEndTest {
     return found;
   }
 
+ public:
   Image image;
   CompactArgs args = sized<CompactArgs>();
 };

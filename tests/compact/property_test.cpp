@@ -1,4 +1,5 @@
 // The kernels against the host back end.
+#include "compact/plan.hpp"
 #include "compact/runner.hpp"
 
 namespace gpuprim::test {
@@ -121,10 +122,12 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
     Dice dice(seed);
     const Call call = random_call(dice);
     const bool long_spans = dice.chance(0.3);
-    queue().set_option("compact.chunks", long_spans ? dice.one_of({"5", "9", "23"}) : dice.one_of({"auto", "1"}));
+    queue().set_option("compact.steps", long_spans ? dice.one_of({"18", "32", "93"}) : dice.one_of({"auto", "3", "4"}));
     queue().set_option("compact.warps", long_spans ? "auto" : dice.one_of({"auto", "1", "3", "16"}));
+    queue().set_option("compact.rounds", long_spans ? dice.one_of({"2", "3", "16"}) : "auto");
     dice.force(queue(), "compact.share_bits", {"0", "1", "3"});
-    dice.force(queue(), "compact.hold", {"false", "true"});
+    dice.force(queue(), "compact.realign", {"false", "true"});
+    dice.force(queue(), "compact.filter", {"false", "true"});
     dice.force(queue(), "compact.prefetch", {"0", "1", "3"});
     dice.force(queue(), "compact.max_tiles", {"2", "7", "65536"});
     dice.force(queue(), "portable", {"false", "true"});
@@ -134,7 +137,7 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
 }
 
 TEST_F(CompactProperties, EveryEdgeOfVectorChunkSpanTileAndSlab) {
-  queue().set_option("compact.chunks", "2");
+  queue().set_option("compact.steps", "8");
   queue().set_option("compact.warps", "2");
   queue().set_option("compact.max_tiles", "2");
   CompactRunner runner(queue());
@@ -155,8 +158,47 @@ TEST_F(CompactProperties, EveryEdgeOfVectorChunkSpanTileAndSlab) {
   }
 }
 
+TEST_F(CompactProperties, FiltersAtEveryEdgeOfRunRoundSpanTileAndSlab) {
+  queue().set_option("compact.rounds", "2");
+  queue().set_option("compact.warps", "2");
+  queue().set_option("compact.max_tiles", "2");
+  CompactRunner runner(queue());
+  Dice dice(6);
+  for (const gpuprim_dtype dtype : {GPUPRIM_DTYPE_F16, GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_I64}) {
+    const int run = compact::filter_run_items(static_cast<int>(gpuprim_dtype_size(dtype)));
+    for (const int edge : {2, run, 32 * run, 64 * run, 128 * run, 256 * run}) {
+      for (const int items : {edge - 1, edge, edge + 1}) {
+        const int64_t offset = dice.chance(0.5) ? 0 : dice.between(1, 70);
+        Call call = call_for_indices(dice, GPUPRIM_SELECT_NOT_EQUAL, dtype, items, offset, dice.one_of({0.5, 1.0}));
+        call.args.values = call.args.keys;
+        call.args.out_values = call.image.add(dtype, {items}, dice.between(0, 40));
+        ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype << " " << items;
+        ASSERT_THAT(queue().plan(), testing::HasSubstr("kernel=filter"));
+      }
+    }
+  }
+}
+
+TEST_F(CompactProperties, RealignsRowsOfEveryLengthAndAlignment) {
+  queue().set_option("compact.realign", "true");
+  CompactRunner runner(queue());
+  Dice dice(5);
+  for (int64_t bytes = 64; bytes <= 97; ++bytes) {
+    constexpr int64_t kItems = 300;
+    Call call = call_for_indices(dice, GPUPRIM_SELECT_FLAGS, GPUPRIM_DTYPE_U8, kItems, 0, 0.7);
+    const auto add_rows = [&] {
+      return call.image.add(GPUPRIM_DTYPE_U8, {kItems, bytes}, dice.between(0, 15), {bytes + dice.between(0, 2), 1});
+    };
+    call.args.values = add_rows();
+    for (uint8_t& byte : call.image.elements<uint8_t>(call.args.values)) byte = dice.bits();
+    call.args.out_values = add_rows();
+    ASSERT_TRUE(runner.matches_host(call.image, call.args)) << bytes;
+  }
+}
+
 TEST_F(CompactProperties, LooksBackOverManyWindowsInLaunchesOfChangingSize) {
   queue().set_option("compact.warps", "1");
+  queue().set_option("compact.steps", "4");
   CompactRunner runner(queue());
   Dice dice(2);
   for (const int64_t tiles : {small_run() ? 200 : 3000, 2, 100, 1, 150}) {

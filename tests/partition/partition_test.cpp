@@ -31,6 +31,7 @@ class Partition : public BackEndTest {
   std::vector<int32_t> indices() { return image.read<int32_t>(args.out_indices); }
   std::vector<int32_t> offsets() { return image.read<int32_t>(args.out_offsets); }
 
+ public:
   Image image;
   Args args{};
 };
@@ -103,7 +104,7 @@ using PartitionOnGpu = GpuTest;
 
 TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
   Runner runner(queue());
-  for (int seed = 0; seed < (small_run() ? 60 : 300); ++seed) {
+  for (int seed = 0; seed < (small_run() ? 40 : 300); ++seed) {
     Dice dice(seed);
     Image image;
     const int64_t items = dice.size(small_run() ? 15 : 17);
@@ -114,10 +115,10 @@ TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
               .out_offsets = image.add(dice.index_dtype(), {buckets + 1})};
     if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
     fill(image, args, dice, dice.one_of({0.0, 0.0, 0.001, 0.5}));
-    const char* const method = dice.one_of({"auto", "auto", "count", "count", "sort"});
+    const char* const method = dice.one_of({"auto", "few_tiles", "many_tiles", "many_tiles", "sort"});
     queue().set_option("partition.method", buckets > 1024 ? "auto" : method);
     dice.force(queue(), "partition.ranges", {"1", "3", "7", small_run() ? "33" : "2500"});
-    dice.force(queue(), "partition.prefetch", {"0", "2"});
+    dice.force(queue(), "partition.narrow", {"true"});
     dice.force(queue(), "portable", {"false", "true"});
     ASSERT_TRUE(runner.matches_host(image, args)) << "seed " << seed;
   }

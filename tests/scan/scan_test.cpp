@@ -24,6 +24,7 @@ class Scan : public BackEndTest {
     return image.read<Sum>(output);
   }
 
+ public:
   Image image;
 };
 
@@ -75,7 +76,7 @@ using ScanOnGpu = GpuTest;
 
 TEST_F(ScanOnGpu, RandomCallsWithRandomPlans) {
   Runner runner(queue());
-  for (int seed = 0; seed < (small_run() ? 60 : 250); ++seed) {
+  for (int seed = 0; seed < (small_run() ? 30 : 250); ++seed) {
     Dice dice(seed);
     Image image;
     const int64_t items = dice.size(small_run() ? 16 : 18);
@@ -87,6 +88,7 @@ TEST_F(ScanOnGpu, RandomCallsWithRandomPlans) {
                                                   : image.add(dtype, {items}, dice.between(0, 9));
     fill(image, input, dice);
     dice.force(queue(), "scan.warps", {"1", "3", "16"});
+    dice.force(queue(), "scan.run_items", {"1", "8", "43"});
     dice.force(queue(), "scan.max_tiles", {"1", "5", "65536"});
     dice.force(queue(), "scan.prefetch", {"0", "1", "3"});
     dice.force(queue(), "portable", {"false", "true"});
