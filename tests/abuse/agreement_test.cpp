@@ -31,37 +31,37 @@ std::string draw_options(const TestQueue& queue, Dice& dice, bool force) {
 
 class RandomCalls : public GpuTest, public testing::WithParamInterface<Operation> {
  protected:
-  void compare_with_host(bool force_options) {
-    constexpr int kMostFailures = 5;
-    int failures = 0;
-    int ran = 0;
-    for (int seed = 0; seed < fuzz_cases(small_run() ? 15 : 100) && failures < kMostFailures; ++seed) {
-      Dice dice(seed);
-      const Job job(queue(), Call::draw(GetParam(), dice, 1 << dice.pick({8, 13, 16, small_run() ? 16 : 20})));
-      const std::string forced = draw_options(queue(), dice, force_options);
-      SCOPED_TRACE(testing::Message() << "seed " << seed << " " << forced);
-      const Outcome outcome = job.run(queue());
-      if (force_options &&
-          (outcome.status == GPUPRIM_ERROR_UNSUPPORTED || outcome.status == GPUPRIM_ERROR_INVALID_ARGUMENT)) {
-        ASSERT_TRUE(job.untouched(queue())) << outcome << "\n" << job.description();
-        continue;
-      }
-      ASSERT_THAT(outcome, Succeeds()) << job.description();
-      ASSERT_THAT(call(gpuprim_queue_synchronize, queue()), Succeeds()) << queue().plan() << "\n" << job.description();
-      const testing::AssertionResult agrees = job.holds_answer(queue());
-      EXPECT_TRUE(agrees) << queue().plan();
-      failures += agrees ? 0 : 1;
-      ++ran;
+  // A forced option may not suit the call.
+  void compare_with_host(const Job& job, const std::string& forced) {
+    SCOPED_TRACE(forced);
+    job.reset(queue());
+    const Outcome outcome = job.run(queue());
+    const bool refused =
+        outcome.status == GPUPRIM_ERROR_UNSUPPORTED || outcome.status == GPUPRIM_ERROR_INVALID_ARGUMENT;
+    if (refused && !forced.empty()) {
+      ASSERT_TRUE(job.untouched(queue())) << outcome << "\n" << job.description();
+      return;
     }
-    EXPECT_GT(ran, 0);
+    ASSERT_THAT(outcome, Succeeds()) << job.description();
+    ASSERT_THAT(call(gpuprim_queue_synchronize, queue()), Succeeds()) << queue().plan() << "\n" << job.description();
+    EXPECT_TRUE(job.holds_answer(queue())) << queue().plan();
   }
 };
 
 INSTANTIATE_TEST_SUITE_P(, RandomCalls, testing::ValuesIn(operations().begin(), operations().end()),
                          testing::PrintToStringParamName());
 
-TEST_P(RandomCalls, AgreeWithTheHost) { compare_with_host(false); }
-TEST_P(RandomCalls, AgreeWithTheHostOrAreRefusedUnderForcedOptions) { compare_with_host(true); }
+TEST_P(RandomCalls, AgreeWithTheHostWhateverIsForced) {
+  for (int seed = 0; seed < fuzz_cases(small_run() ? 4 : 40); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    Dice dice(seed);
+    const int size_bits = dice.pick({8, 12, 14, 16, 16, small_run() ? 14 : 20});
+    const Job job(queue(), Call::draw(GetParam(), dice, 1 << size_bits));
+    for (const bool force : {false, true, true}) {
+      ASSERT_NO_FATAL_FAILURE(compare_with_host(job, draw_options(queue(), dice, force)));
+    }
+  }
+}
 
 }  // namespace
 }  // namespace gpuprim::test

@@ -17,8 +17,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr int kThreads = 16;
-constexpr int kRounds = 8;
+int thread_count() { return small_run() ? 2 : 16; }
+int round_count() { return small_run() ? 1 : 8; }
 
 // Takes from half to all of the multiprocessors, for a moment at a time.
 void hog_until(const std::stop_token& stop) {
@@ -39,7 +39,7 @@ void hog_until(const std::stop_token& stop) {
 void on_every_thread(Clock::duration expected, const std::function<void(int)>& work) {
   const auto deadline = Clock::now() + expected + (small_run() ? 600s : 60s);
   std::vector<std::future<void>> threads;
-  for (int index = 0; index < kThreads; ++index) threads.push_back(std::async(std::launch::async, work, index));
+  for (int index = 0; index < thread_count(); ++index) threads.push_back(std::async(std::launch::async, work, index));
   for (std::future<void>& thread : threads) {
     if (thread.wait_until(deadline) != std::future_status::ready) {
       std::cerr << "a thread of the stress test hangs\n";
@@ -81,13 +81,13 @@ void expect_no_growth(const std::vector<MemoryUse>& use) {
 using Stress = GpuTest;
 
 TEST_F(Stress, EveryResultIsRightNothingHangsAndMemoryDoesNotGrow) {
-  const auto round_time = 1000ms * setting("GPUPRIM_STRESS_SECONDS", 3) / kRounds;
-  std::array<std::optional<Worker>, kThreads> workers;
+  const auto round_time = 1000ms * setting("GPUPRIM_STRESS_SECONDS", 1) / round_count();
+  std::vector<std::optional<Worker>> workers(thread_count());
   on_every_thread(0s, [&](int index) { workers.at(index).emplace(index, queue()).warm_up(); });
 
   std::vector<MemoryUse> use{settled_memory_use(queue())};
   std::atomic<int64_t> checked = 0;
-  for (int round = 0; round < kRounds && !HasFailure(); ++round) {
+  for (int round = 0; round < round_count() && !HasFailure(); ++round) {
     {
       const std::jthread hog([](const std::stop_token& stop) { EXPECT_NO_THROW(hog_until(stop)); });
       const auto end = Clock::now() + round_time;

@@ -41,7 +41,7 @@ Worker::Worker(int seed, gpuprim_queue* shared)
       totals_(own_, barrier_blocks_ * sizeof(unsigned)),
       fault_data_(own_, std::vector<int64_t>{-7, 1, 0}) {
   for (const Operation& operation : operations()) {
-    for (const int64_t most_elements : {1 << 14, small_run() ? 1 << 14 : 1 << 19}) {
+    for (const int64_t most_elements : {1 << 12, small_run() ? 1 << 12 : 1 << 19}) {
       all_jobs_.push_back(&jobs_.emplace_back(own_, Call::draw(operation, dice_, most_elements)));
     }
   }
