@@ -66,8 +66,7 @@ gpuprim_status gpuprim_download(gpuprim_queue* queue, void* destination, uint64_
     require(bytes == 0 || destination != nullptr, "destination is NULL");
     open.check_memory("source", source, bytes);
     // Waiting first keeps the results of faulted work from passing as good.
-    open.synchronize();
-    open.report_faults();
+    open.finish();
     if (bytes == 0) return;
     open.copy(reinterpret_cast<uint64_t>(destination), source, bytes);
     open.synchronize();

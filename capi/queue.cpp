@@ -25,8 +25,7 @@ gpuprim_status gpuprim_queue_synchronize(gpuprim_queue* queue, gpuprim_error* er
   // Waits even if a fault is already there, so that the caller may read results whatever is returned.
   return with_queue(queue, error, [](Queue& open) {
     open.require_not_capturing("synchronize");
-    open.synchronize();
-    open.report_faults();
+    open.finish();
   });
 }
 

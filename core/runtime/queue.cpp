@@ -72,8 +72,16 @@ void Queue::report_faults() {
   for (const auto& slot : watched_) slot->report();
 }
 
-void Queue::watch(const std::shared_ptr<FaultSlot>& faults) {
-  if (faults != faults_ && std::ranges::find(watched_, faults) == watched_.end()) watched_.push_back(faults);
+void Queue::finish() {
+  synchronize();
+  // What these graphs raise from now on is for the queue that launches them next.
+  std::erase_if(watched_, [](const auto& slot) { return !slot->raised(); });
+  faults_->report();
+  while (!watched_.empty()) {
+    const std::shared_ptr<FaultSlot> slot = std::move(watched_.back());
+    watched_.pop_back();
+    slot->report();
+  }
 }
 
 void Queue::check_memory(TensorList tensors) {
@@ -127,7 +135,7 @@ std::unique_ptr<Graph> Queue::end_capture() {
 void Queue::launch_graph(Graph& graph) {
   require_own(graph, "graph");
   require_not_capturing("launch a graph");
-  watch(graph.faults);
+  if (std::ranges::find(watched_, graph.faults) == watched_.end()) watched_.push_back(graph.faults);
   const std::scoped_lock lock(graph.launching);
   replay(graph);
 }

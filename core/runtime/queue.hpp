@@ -80,8 +80,8 @@ class Queue : public QueueObject {
 
   // Throws a fault that earlier work raised.
   void report_faults();
-  // Also reports the faults of work that another queue prepared.
-  void watch(const std::shared_ptr<FaultSlot>& faults);
+  // Waits for all work, and then reports its faults.
+  void finish();
   const std::shared_ptr<FaultSlot>& fault_slot() const { return faults_; }
   // For work queued now. A graph has a slot of its own, so that only the queues that launch it hear of its faults.
   const std::shared_ptr<FaultSlot>& work_fault_slot() const { return began_capture() ? capture_faults_ : faults_; }
@@ -130,8 +130,8 @@ class Queue : public QueueObject {
   OptionValues options_;
   PlanReport plan_;
   std::shared_ptr<FaultSlot> faults_;
-  std::shared_ptr<FaultSlot> capture_faults_;  // Set exactly during a capture that begin_capture() began.
-  std::vector<std::shared_ptr<FaultSlot>> watched_;
+  std::shared_ptr<FaultSlot> capture_faults_;        // Set exactly during a capture that begin_capture() began.
+  std::vector<std::shared_ptr<FaultSlot>> watched_;  // Of the graphs launched since the last finish().
 };
 
 }  // namespace gpuprim

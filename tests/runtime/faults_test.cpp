@@ -102,6 +102,19 @@ TEST_P(Faults, OfAGraphReachTheQueueThatLaunchedIt) {
   EXPECT_TRUE(work.works(queue()));
 }
 
+TEST_P(Faults, OfAGraphAreNotTakenByAQueueThatLaunchedItEarlier) {
+  const Workload work(queue(), operation());
+  const TestGraph graph = queue().capture([&] { EXPECT_THAT(work.run_into_fault(queue()), Succeeds()); });
+  must(gpuprim_graph_launch, queue(), graph.get());
+  EXPECT_THAT(call(gpuprim_queue_synchronize, queue()), IsTheFault());
+
+  const TestQueue later(device());
+  must(gpuprim_graph_launch, later, graph.get());
+  finish_unnoticed(later);
+  EXPECT_TRUE(work.works(queue()));
+  EXPECT_THAT(call(gpuprim_queue_synchronize, later), IsTheFault());
+}
+
 class OwnersGraph : public Faults {};
 GPUPRIM_WITH_EACH_OPERATION(OwnersGraph, 0);
 
