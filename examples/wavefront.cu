@@ -109,10 +109,8 @@ void launch(gpuprim_queue* queue, Wavefront wave) {
   kernel.grid[0] = members.blocks;
 
   gpuprim_barrier* barrier = nullptr;
-  uint64_t handle = 0;
   call(gpuprim_barrier_create, queue, &members, &barrier);
-  call(gpuprim_barrier_get_handle, barrier, &handle);
-  wave.barrier = handle;
+  call(gpuprim_barrier_get_handle, barrier, &wave.barrier);
   call(gpuprim_barrier_launch, queue, &kernel, &wave, sizeof(wave));
   call(gpuprim_queue_synchronize, queue);
   call(gpuprim_barrier_destroy, queue, barrier);
