@@ -21,11 +21,13 @@ class HeldSpan {
 
   __device__ const Key* packed() const { return places_; }
 
-  __device__ void load(const Key* keys) const {
+  // Each round is a group of copies, so that the first are tested while the last arrive.
+  __device__ void start_loading(const Key* keys) const {
     const int first_whole = min(static_cast<int>(round_up(unsigned(begin_), kPerVector)), end_);
     const int end_of_whole = max(end_ & -kPerVector, first_whole);
 #pragma unroll 1
-    for (int first = 0; first < end_; first += kRoundItems) {
+    for (int first = 0; first < kMaxRounds * kRoundItems; first += kRoundItems, commit_copies()) {
+      if (first >= end_) continue;
       const int mine = first + (lane() * kPerVector);
       Key* const to = pinned_shared(places_ + mine);
       const Key* const from = pinned(keys + mine);
@@ -37,17 +39,17 @@ class HeldSpan {
         }
       }
     }
-    commit_copies();
     const int edge = lane() < 16 ? begin_ + lane() : end_of_whole + lane() - 16;
     if (edge < (lane() < 16 ? first_whole : end_)) places_[edge] = keys[edge];
-    wait_for_copies();
-    __syncwarp();
   }
 
   // Returns how many items this lane selected.
   __device__ unsigned select(const KeyTest& test) const {
     unsigned count = 0;
     for_each_run([&](int first, unsigned& mask) {
+      wait_for_copies<kMaxRounds - 1>();
+      commit_copies();  // An empty group keeps that number right for the next round.
+      __syncwarp();
       unsigned bits = 0;
 #pragma unroll
       for (int i = 0; i < kRunVectors; ++i)
@@ -133,7 +135,7 @@ __global__ __launch_bounds__(kMaxWarps * 32,
   if (!span.in_a_tile) return;
   Positions positions(slab, state, storage);
   const HeldSpan<Key> held(memory, slab.layout.span_items, span);
-  held.load(slab.key_of<KeySelector<Key>>(span.first));
+  held.start_loading(slab.key_of<KeySelector<Key>>(span.first));
   const auto selected = static_cast<int>(warp_total(held.select(slab.test)));
   const bool writes = positions.publish(selected) && selected != 0;
   if (writes) held.pack_values();  // Earlier tiles publish meanwhile.

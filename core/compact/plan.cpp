@@ -43,19 +43,30 @@ bool can_filter(const Problem& problem) {
 int own_prefetch(const Problem& problem) { return key_bytes_of(problem) <= 4 << 20 ? 1 : 0; }
 
 Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
-  constexpr int kMostSpanBytes = 11 << 10;
+  constexpr int kShortSpanBytes = 12 << 10;
+  constexpr int kLongTileWarps = 6;
   constexpr int kPrefetchBytes = 4 << 20;
   const int key_bytes = size_of(problem.selection.dtype);
   const int round_items = 32 * filter_run_items(key_bytes);
-  const int round_bytes = round_items * key_bytes;
-  const int64_t half_wave = ceil_div(items, device.multiprocessors * kResidentWarps / 2 * round_items);
-  const int rounds = forced.rounds.value_or(std::clamp<int64_t>(half_wave, 1, kMostSpanBytes / round_bytes));
-  const bool one_wave = half_wave <= rounds;
-  const int warps = one_wave ? 8 : 4;
+  const int round_shared_bytes = (round_items * key_bytes) + (32 * 4);
+  const int64_t all_rounds = ceil_div(items, round_items);
+  const int64_t half_wave = ceil_div(all_rounds, device.multiprocessors * kResidentWarps / 2);
+  // Of what the GPU can hold at once.
+  const int64_t fills = items * key_bytes / (int64_t{device.multiprocessors} * device.shared_bytes_per_multiprocessor);
+
+  int rounds = static_cast<int>(std::min<int64_t>(half_wave, kShortSpanBytes / round_shared_bytes));
+  int warps = half_wave > rounds || (all_rounds > 8 && all_rounds <= 4 * device.multiprocessors) ? 4 : 8;
+  if (fills >= 8) {
+    // Two large tiles to a multiprocessor have the shortest look-backs, but the slowest start and end.
+    const int tile_bytes = (device.shared_bytes_per_multiprocessor / 2) - (2 * kChainSharedBytes);
+    warps = kLongTileWarps;
+    rounds = std::clamp(tile_bytes / (warps * round_shared_bytes), 1, kMaxRounds);
+  }
+  rounds = forced.rounds.value_or(rounds);
   // Blocks finish in order and so tend to move in step. Fetching for a later one keeps memory busy while they all wait.
-  const int prefetch = one_wave ? own_prefetch(problem) : kPrefetchBytes / (warps * rounds * round_bytes);
+  const int prefetch = fills >= 2 ? kPrefetchBytes / (warps * rounds * round_shared_bytes) : 0;
   return {.layout = {.span_items = rounds * round_items,
-                     .warp_shared_bytes = rounds * (round_bytes + (32 * 4)),
+                     .warp_shared_bytes = rounds * round_shared_bytes,
                      .prefetch_tile = prefetch},
           .filter = true,
           .warps = warps};
@@ -63,17 +74,16 @@ Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& 
 
 // Long spans spread a warp's fixed costs, but its values are gathered one batch after another.
 int64_t most_chunks(const Problem& problem) {
-  constexpr int64_t kSpanBytes = 16 << 10;
+  constexpr int64_t kMostValueBytes = 64 << 10;
   if (problem.rows.bytes == 0) return kMaxChunks;
-  const int key_bytes = problem.selection.select == Select::kBits ? 0 : size_of(problem.selection.dtype);
-  return std::max<int64_t>(kSpanBytes / (kChunkItems * (key_bytes + problem.rows.bytes)), 1);
+  return std::clamp<int64_t>(kMostValueBytes / (kChunkItems * problem.rows.bytes), 1, 8);
 }
 
 // The shortest spans that need no more waves of blocks than the longest would.
 int64_t steps_for(const Problem& problem, int64_t items, const DeviceProperties& device) {
   const auto per_warp = [&](int warps, int unit) { return ceil_div(items, device.multiprocessors * warps * unit); };
   if (const int64_t steps = per_warp(8, kStepItems); steps <= 2) return steps;
-  if (const int64_t chunks = per_warp(kResidentWarps / 2, kChunkItems); chunks <= 8 && problem.rows.bytes == 0) {
+  if (const int64_t chunks = per_warp(kResidentWarps / 2, kChunkItems); chunks <= 4 && problem.rows.bytes == 0) {
     return chunks * kChunkSteps;
   }
   const int64_t chunks = per_warp(kResidentWarps, kChunkItems);
@@ -82,10 +92,12 @@ int64_t steps_for(const Problem& problem, int64_t items, const DeviceProperties&
 
 // A few wide rows would otherwise be left to a few warps.
 int share_bits_for(int64_t items, int span_items, int64_t row_pieces, const DeviceProperties& device) {
-  constexpr int64_t kLeastPieces = 512;
-  const int64_t most_warps = 4 * device.multiprocessors * kResidentWarps;
-  const int64_t shares = std::min(std::min<int64_t>(items, span_items) * row_pieces / kLeastPieces,
-                                  most_warps / ceil_div(items, span_items));
+  const int64_t pieces = std::min<int64_t>(items, span_items) * row_pieces;
+  const auto shares_for = [&](int64_t least_pieces, int most_warps) {
+    return std::min(pieces / least_pieces, int64_t{device.multiprocessors} * most_warps / ceil_div(items, span_items));
+  };
+  // Warps are nearly free until they compete for issue slots. After that each has to earn its fixed costs.
+  const int64_t shares = std::max(shares_for(128, kResidentWarps / 2), shares_for(2048, 2 * kResidentWarps));
   if (row_pieces == 1 || shares < 2) return 0;
   return std::min(static_cast<int>(std::bit_width(static_cast<uint64_t>(shares))) - 1, kMaxShareBits);
 }
@@ -95,7 +107,7 @@ Plan plan_gather(const Problem& problem, int64_t items, const DeviceProperties& 
   const int span_items = forced.steps.value_or(steps_for(problem, items, device)) * kStepItems;
   const int unit = unit_bytes_of(rows);
   const bool realign =
-      rows.bytes > 2 * kRowEndBytes && forced.realign.value_or(unit <= 4 && rows.bytes > 64 * unit * unit ? 1 : 0) == 1;
+      rows.bytes > 2 * kRowEndBytes && forced.realign.value_or(unit <= 4 && rows.bytes >= 128 ? 1 : 0) == 1;
   const int64_t row_pieces = realign ? (rows.bytes / 16) + (2 * kRowEndBytes / unit) : rows.bytes / unit;
   return {.layout = {.span_items = span_items,
                      .warp_shared_bytes = kListBytes + (round_up(span_items, kChunkItems) / 8),

@@ -22,7 +22,7 @@ inline constexpr int kMaxShareBits = 12;
 inline constexpr int kRowEndBytes = 32;  // What realigning leaves, at each end of a row, to be copied in units.
 
 // The filtering kernel. A warp's shared memory holds its span, then a mask word for each lane and round.
-inline constexpr int kMaxRounds = 16;
+inline constexpr int kMaxRounds = 12;
 
 // What a lane takes in a round: an odd number of vectors, and no more items than a mask word has bits.
 GPUPRIM_HOST_DEVICE constexpr int filter_run_items(int key_bytes) { return (key_bytes == 2 ? 3 : 7) * 16 / key_bytes; }

@@ -77,7 +77,7 @@ TEST(CompactPlan, AFewWideRowsStillFillTheGpu) {
 }
 
 TEST(CompactPlan, RefusesOptionsThatNeedTooMuchSharedMemory) {
-  EXPECT_THROW(make_plan(filter(1000, Dtype::kF64), kH100, {.warps = 16, .rounds = 16}), Error);
+  EXPECT_THROW(make_plan(filter(1000, Dtype::kF64), kH100, {.warps = 16, .rounds = 12}), Error);
 }
 
 }  // namespace

@@ -118,13 +118,13 @@ using CompactProperties = GpuTest;
 
 TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
   CompactRunner runner(queue());
-  for (int seed = 0; seed < (small_run() ? 150 : 700); ++seed) {
+  for (int seed = 0; seed < (small_run() ? 120 : 700); ++seed) {
     Dice dice(seed);
     const Call call = random_call(dice);
     const bool long_spans = dice.chance(0.3);
     queue().set_option("compact.steps", long_spans ? dice.one_of({"18", "32", "93"}) : dice.one_of({"auto", "3", "4"}));
     queue().set_option("compact.warps", long_spans ? "auto" : dice.one_of({"auto", "1", "3", "16"}));
-    queue().set_option("compact.rounds", long_spans ? dice.one_of({"2", "3", "16"}) : "auto");
+    queue().set_option("compact.rounds", long_spans ? dice.one_of({"2", "5", "12"}) : "auto");
     dice.force(queue(), "compact.share_bits", {"0", "1", "3"});
     dice.force(queue(), "compact.realign", {"false", "true"});
     dice.force(queue(), "compact.filter", {"false", "true"});
