@@ -25,6 +25,10 @@ constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
     {1.54, 0.07, 0.117, 0.714},  // wgmma 64x32
     {4.67, 1.94, 1.4, 0.936},    // wgmma_split 128x128
     {3.82, 1.01, 0.648, 0.909},  // wgmma_split 128x64
+    {2.5, 1.1, 1.2, 1.5},        // wgmma_stream 128x128
+    {2, 0.55, 0.9, 1},           // wgmma_stream 128x64
+    {2, 0.42, 0.9, 0.9},         // wgmma_stream 128x32
+    {2, 0.38, 0.8, 0.9},         // wgmma_stream 64x64
     {2.5, 1.1, 1.5, 2},          // mma 128x128
     {1.99, 0.801, 1, 0.786},     // mma 64x64
     {1.52, 0.4, 1.2, 0.601},     // mma 16x128

@@ -7,14 +7,15 @@
 namespace gpuprim::gemm {
 
 enum class Kernel : uint8_t {
-  kWgmma,       // Hopper's tensor cores, on 16-bit operands that TMA can load.
-  kWgmmaSplit,  // The same for f32, which is first split into three bf16 parts.
-  kMma,         // Any card's tensor cores, on 16-bit operands.
-  kMmaSplit,    // The same for f32, which is split in registers.
-  kFma,         // Plain f32 arithmetic, at any strides.
+  kWgmma,        // Hopper's tensor cores, on 16-bit operands that TMA can load.
+  kWgmmaSplit,   // The same for f32, which is first split into three bf16 parts.
+  kWgmmaStream,  // The same, but split as it is loaded.
+  kMma,          // Any card's tensor cores, on 16-bit operands.
+  kMmaSplit,     // The same for f32, which is split in registers.
+  kFma,          // Plain f32 arithmetic, at any strides.
 };
 
-inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "mma", "mma_split", "fma"};
+inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "wgmma_stream", "mma", "mma_split", "fma"};
 
 struct TileShape {
   int m = 1;
@@ -33,13 +34,17 @@ struct Member {
 
   bool operator==(const Member&) const = default;
   constexpr bool uses_tma() const { return kernel == Kernel::kWgmma || kernel == Kernel::kWgmmaSplit; }
-  constexpr bool splits() const { return kernel == Kernel::kWgmmaSplit || kernel == Kernel::kMmaSplit; }
+  constexpr bool needs_hopper() const { return uses_tma() || kernel == Kernel::kWgmmaStream; }
+  constexpr bool splits() const {
+    return kernel == Kernel::kWgmmaSplit || kernel == Kernel::kWgmmaStream || kernel == Kernel::kMmaSplit;
+  }
   constexpr bool takes_f32() const { return splits() || kernel == Kernel::kFma; }
   // The largest mma tile has no registers left for realigning what it loads.
   constexpr bool needs_alignment() const { return uses_tma() || (kernel == Kernel::kMma && tile.m > 64); }
   // How many of its blocks a multiprocessor has registers for.
   constexpr int resident_blocks() const {
     if (uses_tma()) return kernel == Kernel::kWgmma && tile.area() <= 8192 ? 2 : 1;
+    if (kernel == Kernel::kWgmmaStream) return tile.m == 64 ? 3 : (tile.n < 128 ? 2 : 1);
     return tile.area() > 1024 ? 2 : 3;
   }
   // How much of K one step of the main loop covers.
@@ -50,24 +55,14 @@ struct Member {
   constexpr int shared_bytes(int stages) const { return 1024 + tile.m / 16 * 4096 + stages * stage_bytes(); }
 };
 
-inline constexpr std::array<Member, 18> kFamily{{
-    {Kernel::kWgmma, {128, 256}},
-    {Kernel::kWgmma, {128, 192}},
-    {Kernel::kWgmma, {128, 128}},
-    {Kernel::kWgmma, {128, 64}},
-    {Kernel::kWgmma, {64, 128}},
-    {Kernel::kWgmma, {64, 64}},
-    {Kernel::kWgmma, {64, 32}},
-    {Kernel::kWgmmaSplit, {128, 128}},
-    {Kernel::kWgmmaSplit, {128, 64}},
-    {Kernel::kMma, {128, 128}},
-    {Kernel::kMma, {64, 64}},
-    {Kernel::kMma, {16, 128}},
-    {Kernel::kMmaSplit, {64, 128}},
-    {Kernel::kMmaSplit, {32, 128}},
-    {Kernel::kMmaSplit, {64, 64}},
-    {Kernel::kFma, {128, 128}},
-    {Kernel::kFma, {32, 64}},
+inline constexpr std::array<Member, 22> kFamily{{
+    {Kernel::kWgmma, {128, 256}},       {Kernel::kWgmma, {128, 192}},      {Kernel::kWgmma, {128, 128}},
+    {Kernel::kWgmma, {128, 64}},        {Kernel::kWgmma, {64, 128}},       {Kernel::kWgmma, {64, 64}},
+    {Kernel::kWgmma, {64, 32}},         {Kernel::kWgmmaSplit, {128, 128}}, {Kernel::kWgmmaSplit, {128, 64}},
+    {Kernel::kWgmmaStream, {128, 128}}, {Kernel::kWgmmaStream, {128, 64}}, {Kernel::kWgmmaStream, {128, 32}},
+    {Kernel::kWgmmaStream, {64, 64}},   {Kernel::kMma, {128, 128}},        {Kernel::kMma, {64, 64}},
+    {Kernel::kMma, {16, 128}},          {Kernel::kMmaSplit, {64, 128}},    {Kernel::kMmaSplit, {32, 128}},
+    {Kernel::kMmaSplit, {64, 64}},      {Kernel::kFma, {128, 128}},        {Kernel::kFma, {32, 64}},
     {Kernel::kFma, {8, 128}},
 }};
 

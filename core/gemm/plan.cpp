@@ -25,8 +25,9 @@ bool is_accurate(const Member& member, int64_t k) {
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
   if (member.takes_f32() != shape.f32) return false;
   if (shape.size.k == 0 && member.needs_alignment()) return false;  // There is nothing to map or repack.
+  if (member.needs_hopper() && !device.hopper) return false;
   // A swizzled line along N is 64 elements long.
-  return !member.uses_tma() || (device.hopper && (shape.b.row_major || member.tile.n % 64 == 0));
+  return !member.uses_tma() || shape.b.row_major || member.tile.n % 64 == 0;
 }
 
 // How many stages each of a multiprocessor's blocks has room for.

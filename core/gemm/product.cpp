@@ -51,6 +51,7 @@ void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
   if (plan.member.kernel == Kernel::kFma) launch_fma(queue, plan, job);
 #if GPUPRIM_HAS_SM90A
   if (plan.member.uses_tma()) launch_wgmma(queue, plan, job);
+  if (plan.member.kernel == Kernel::kWgmmaStream) launch_wgmma_stream(queue, plan, job);
 #endif
   if (job.schedule.sliced_tiles() > 0) launch_sum_slices(queue, job);
 }

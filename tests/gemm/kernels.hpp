@@ -19,7 +19,7 @@ class KernelTest : public QueueTest, public testing::WithParamInterface<size_t> 
   static const gemm::Member& member() { return gemm::kFamily.at(GetParam()); }
 
   void SetUp() override {
-    if (member().uses_tma()) {
+    if (member().needs_hopper()) {
       GPUPRIM_NEED_HOPPER();
     }
     GPUPRIM_NEED_GPU();

@@ -24,9 +24,10 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
   const auto [m, n] = member().tile;
   for (int round = 0; round < (small_run() ? 10 : 48); ++round) {
     Product product = random_product(random, member().takes_f32(), 2 * m + 40, 2 * n + 40, round % 4 == 0 ? 700 : 200);
-    if (n == 32) product.b = {.row_major = false, .align = product.b.align};
-    if (n == 32) product.k = std::max<int64_t>(product.k, 2);
-    const bool may_swap = n != 32 && !product.length && product.offsets.empty();
+    const bool needs_k_major_b = member().uses_tma() && n == 32;
+    if (needs_k_major_b) product.b = {.row_major = false, .align = product.b.align};
+    if (needs_k_major_b) product.k = std::max<int64_t>(product.k, 2);
+    const bool may_swap = !needs_k_major_b && !product.length && product.offsets.empty();
     queue().set_option("gemm.swap", may_swap && random() % 3 == 0 ? "true" : "false");
     queue().set_option("gemm.slices", std::to_string(random() % 3 == 0 ? 2 + random() % 10 : 1));
     queue().set_option("gemm.band", std::to_string(1 << random() % 3));

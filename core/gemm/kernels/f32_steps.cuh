@@ -56,7 +56,8 @@ struct F32Step {
   F32Stage<Tile.m> a;
   F32Stage<Tile.n> b;
 
-  // Calls multiply(step) in every thread, in the order of K. Shared memory is free again afterwards.
+  // Calls multiply(step, how much of K is left) in every thread, in the order of K. Shared memory is free again
+  // afterwards.
   template <class Multiply>
   __device__ static void for_each(const Job& job, const Work& work, float* shared, Multiply multiply) {
     auto* stages = reinterpret_cast<F32Step*>(shared);
@@ -74,7 +75,8 @@ struct F32Step {
         stage.a.start_loading(a, job.a.layout.aligned);
       }
       commit_copies();
-      if (step >= 0) multiply(stages[static_cast<unsigned>(step) % kStages]);
+      if (step >= 0)
+        multiply(stages[static_cast<unsigned>(step) % kStages], job.k - kF32Depth * (work.first_step + step));
     }
     __syncthreads();
   }

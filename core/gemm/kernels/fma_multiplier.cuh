@@ -38,19 +38,24 @@ struct FmaMultiplier {
     for (int i = 0; i < kRows * 4 * kStrips; ++i) body(i / (4 * kStrips), i % (4 * kStrips));
   }
 
-  __device__ static void multiply(Sums& sums, const Step& step) {
-#pragma unroll 8
-    for (int i = 0; i < kF32Depth / kTeams; ++i) {
-      const unsigned k = team() * (kF32Depth / kTeams) + i;
-      const auto* a = static_cast<const float*>(__builtin_assume_aligned(&step.a.values[k][row()], 16));
-      const auto* b = static_cast<const float*>(__builtin_assume_aligned(&step.b.values[k][column()], 16));
-      for_each_sum([&](int r, int c) { sums[r][c] = fmaf(a[r], b[column_offset(c)], sums[r][c]); });
+  __device__ static void multiply(Sums& sums, const Step& step, int k_left) {
+    constexpr int kShare = kF32Depth / kTeams;
+    constexpr int kUnrolled = std::min(kShare, 8);
+#pragma unroll 1
+    for (int first = 0; first < kShare && first < (kTeams > 1 ? kShare : k_left); first += kUnrolled) {
+#pragma unroll
+      for (int i = 0; i < kUnrolled; ++i) {
+        const unsigned k = team() * kShare + first + i;
+        const auto* a = static_cast<const float*>(__builtin_assume_aligned(&step.a.values[k][row()], 16));
+        const auto* b = static_cast<const float*>(__builtin_assume_aligned(&step.b.values[k][column()], 16));
+        for_each_sum([&](int r, int c) { sums[r][c] = fmaf(a[r], b[column_offset(c)], sums[r][c]); });
+      }
     }
   }
 
   __device__ static void sum_tile(const Job& job, const Work& work, float* shared) {
     Sums sums{};
-    Step::for_each(job, work, shared, [&](const Step& step) { multiply(sums, step); });
+    Step::for_each(job, work, shared, [&](const Step& step, int k_left) { multiply(sums, step, k_left); });
     auto* ours =
         static_cast<float*>(__builtin_assume_aligned(shared + team() * kTileFloats + row() * kPitch + column(), 16));
     for_each_sum([&](int r, int c) { ours[r * kPitch + column_offset(c)] = sums[r][c]; });

@@ -27,6 +27,7 @@ struct Job {
 
 // For a split product, each operand is the first of its parts, which lie one batch stride apart.
 void launch_wgmma(GpuQueue& queue, const Plan& plan, const Job& job);
+void launch_wgmma_stream(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma_split(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_fma(GpuQueue& queue, const Plan& plan, const Job& job);

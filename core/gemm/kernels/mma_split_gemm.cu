@@ -1,5 +1,4 @@
-// f32 on any card's tensor cores. The operands are read once, in place, and split into bf16 parts in registers, which
-// on Hopper wins where writing the parts out would cost more than the product.
+// f32 on any card's tensor cores. The operands are read once, in place, and split into bf16 parts in registers.
 #include "gemm/kernels/fma_multiplier.cuh"
 #include "gemm/kernels/mma.cuh"
 #include "gemm/kernels/parts.cuh"
@@ -53,14 +52,8 @@ struct SplitMultiplier {
   __device__ static void sum_tile(const Job& job, const Work& work, float* shared) {
     typename Grid::Sums sums{};
     uint32_t lost = 0;
-    Step::for_each(job, work, shared, [&](const Step& step) { multiply(sums, step, lost); });
-    // An infinity, a NaN or an overflow among the parts leaves a sum that is not finite.
-    bool sound = lost == 0;
-#pragma unroll
-    for (int i = 0; i < 8 * Grid::kDown * Grid::kAcross; ++i) {
-      sound &= isfinite(sums[i / (8 * Grid::kAcross)][i / 4 % (2 * Grid::kAcross)][i % 4]);
-    }
-    if (__syncthreads_and(sound ? 1 : 0) != 0) {
+    Step::for_each(job, work, shared, [&](const Step& step, int /*k_left*/) { multiply(sums, step, lost); });
+    if (parts_sufficed(&sums[0][0][0], sizeof(sums) / sizeof(float), lost)) {
       Grid::spread(sums, shared);
     } else {
       Plain::sum_tile(job, work, shared);

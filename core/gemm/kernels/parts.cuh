@@ -19,6 +19,14 @@ __device__ inline uint32_t split_pair(float x, float y, uint32_t& high, uint32_t
   return (__float_as_uint(x) | __float_as_uint(y)) & 0xffffU;
 }
 
+// The whole block asks. An infinity, a NaN or an overflow among the parts leaves a sum that is not finite.
+__device__ inline bool parts_sufficed(const float* sums, int count, uint32_t lost) {
+  bool sound = lost == 0;
+#pragma unroll
+  for (int i = 0; i < count; ++i) sound &= isfinite(sums[i]);
+  return __syncthreads_and(sound ? 1 : 0) != 0;
+}
+
 // Calls multiply(part of A, part of B) for the six largest of the nine products, smallest first.
 template <class Multiply>
 __device__ void for_each_part_product(Multiply multiply) {

@@ -18,14 +18,23 @@ struct Form {
   bool b_k_major;
 };
 
+template <class Body>
+__device__ void with_layouts(bool a_k_major, bool b_k_major, Body body) {
+  const auto with_b = [&]<bool AKMajor>() {
+    b_k_major ? body.template operator()<AKMajor, true>() : body.template operator()<AKMajor, false>();
+  };
+  a_k_major ? with_b.template operator()<true>() : with_b.template operator()<false>();
+}
+
 // A descriptor's addresses and distances count 16 bytes. Its high word is the same for all panels: the 128-byte
 // swizzle, and the distance between groups of eight rows.
 inline constexpr uint64_t kDescriptorHighWord = uint64_t{1} << 62 | uint64_t{8 * Panel<64>::kRowBytes / 16} << 32;
 
 // The low word, for adjacent panels. The shuffle stops the compiler from working it out again at every step.
 template <unsigned Rows>
-__device__ uint32_t descriptor_of(const Panel<Rows>& first) {
-  return __shfl_sync(~0U, Panel<Rows>::kBytes / 16 << 16 | (shared_address(&first) / 16 & 0x3fff), 0);
+__device__ uint32_t descriptor_of(const Panel<Rows>& first, unsigned first_row = 0, bool k_major = true) {
+  const uint32_t address = shared_address(&first) + first_row * (k_major ? Panel<Rows>::kRowBytes : 2);
+  return __shfl_sync(~0U, Panel<Rows>::kBytes / 16 << 16 | (address / 16 & 0x3fff), 0);
 }
 
 // Before the first instruction of a batch, and around any other use of its sums.
@@ -100,12 +109,14 @@ GPUPRIM_WGMMA(192, 96, "%96, %97", "%98", "%99, %100")
 GPUPRIM_WGMMA(256, 128, "%128, %129", "%130", "%131, %132")
 // clang-format on
 
-// Starts the product of a panel of A and the panels of B.
-template <Form F, int Count>
-__device__ void multiply_panels(float (&sums)[Count], uint32_t a, uint32_t b, bool accumulate) {
+// Starts the product of a panel of A and the panels of B, over `Depth` of their K.
+template <Form F, int Depth = 64, int Count>
+__device__ void multiply_panels(float (&sums)[Count], uint32_t a, uint32_t b, bool accumulate, unsigned first_k = 0) {
   constexpr auto next_16_of_k = [](bool k_major) { return k_major ? 2 : Panel<64>::kRowBytes; };
+  a += first_k / 16 * next_16_of_k(F.a_k_major);
+  b += first_k / 16 * next_16_of_k(F.b_k_major);
 #pragma unroll
-  for (unsigned i = 0; i < 4; ++i) {
+  for (unsigned i = 0; i < Depth / 16; ++i) {
     wgmma<F>(sums, kDescriptorHighWord | (a + i * next_16_of_k(F.a_k_major)),
              kDescriptorHighWord | (b + i * next_16_of_k(F.b_k_major)), accumulate || i > 0);
   }

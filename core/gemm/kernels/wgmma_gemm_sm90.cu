@@ -108,20 +108,14 @@ __device__ void produce(const typename C::Parameters& parameters, typename C::St
 // The form is chosen at run time, so one kernel serves both types and all four layouts.
 template <class C, class Body>
 __device__ void with_form(const Job& job, Body body) {
-  const auto with_b = [&]<bool F16, bool AKMajor>() {
-    if (C::kTile.n < 64 || job.b.layout.row_major) {
-      body.template operator()<Form{F16, AKMajor, true}>();
-    } else if constexpr (C::kTile.n >= 64) {
-      body.template operator()<Form{F16, AKMajor, false}>();
-    }
-  };
-  const auto with_a = [&]<bool F16>() {
-    job.a.layout.row_major ? with_b.template operator()<F16, true>() : with_b.template operator()<F16, false>();
+  const auto with_type = [&]<bool F16>() {
+    with_layouts(job.a.layout.row_major, C::kTile.n < 64 || job.b.layout.row_major,
+                 [&]<bool AKMajor, bool BKMajor>() { body.template operator()<Form{F16, AKMajor, BKMajor}>(); });
   };
   if (C::kSplit || job.a.matrix.dtype == Dtype::kBf16) {
-    with_a.template operator()<false>();
+    with_type.template operator()<false>();
   } else if constexpr (!C::kSplit) {
-    with_a.template operator()<true>();
+    with_type.template operator()<true>();
   }
 }
 
