@@ -112,7 +112,7 @@ template <int Pitch>
 __device__ void copy_patch(float* to, int64_t row_stride, const float* patch, int rows) {
   const auto lane = static_cast<int>(threadIdx.x % 32);
   const auto copy = [&]<class Word>(Word) {
-    constexpr int kWidth = sizeof(Word) / sizeof(float);
+    constexpr int kWidth = sizeof(Word) / 4;
     const int first = lane * kWidth / kPatchColumns;
     patch += first * Pitch + lane * kWidth % kPatchColumns;
     to += first * row_stride + lane * kWidth % kPatchColumns;

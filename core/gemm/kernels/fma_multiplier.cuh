@@ -41,8 +41,9 @@ struct FmaMultiplier {
   __device__ static void multiply(Sums& sums, const Step& step, int k_left) {
     constexpr int kShare = kF32Depth / kTeams;
     constexpr int kUnrolled = std::min(kShare, 8);
+    const int end = kTeams > 1 || k_left > kShare ? kShare : k_left;
 #pragma unroll 1
-    for (int first = 0; first < kShare && first < (kTeams > 1 ? kShare : k_left); first += kUnrolled) {
+    for (int first = 0; first < end; first += kUnrolled) {
 #pragma unroll
       for (int i = 0; i < kUnrolled; ++i) {
         const unsigned k = team() * kShare + first + i;

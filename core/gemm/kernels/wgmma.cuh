@@ -112,7 +112,7 @@ GPUPRIM_WGMMA(256, 128, "%128, %129", "%130", "%131, %132")
 // Starts the product of a panel of A and the panels of B, over `Depth` of their K.
 template <Form F, int Depth = 64, int Count>
 __device__ void multiply_panels(float (&sums)[Count], uint32_t a, uint32_t b, bool accumulate, unsigned first_k = 0) {
-  constexpr auto next_16_of_k = [](bool k_major) { return k_major ? 2 : Panel<64>::kRowBytes; };
+  const auto next_16_of_k = [](bool k_major) { return k_major ? 2 : Panel<64>::kRowBytes; };
   a += first_k / 16 * next_16_of_k(F.a_k_major);
   b += first_k / 16 * next_16_of_k(F.b_k_major);
 #pragma unroll

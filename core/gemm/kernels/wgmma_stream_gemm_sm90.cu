@@ -13,6 +13,14 @@ namespace {
 template <int Rows>
 using PartPanels = Panel<64>[kSplitParts][ceil_div(Rows, 64)];
 
+// Left to itself, the compiler multiplies out every address, in twice the instructions and registers.
+__device__ float load_and_advance(const float*& from, int64_t stride, bool exists) {
+  float value = 0;
+  if (exists) asm volatile("ld.global.f32 %0, [%1];" : "=f"(value) : "l"(from) : "memory");
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(from) : "l"(stride * sizeof(float)));
+  return value;
+}
+
 // Lanes run along the operand's denser axis, and each takes eight adjacent lines, which make 16 bytes of a panel. So
 // loads coalesce at any alignment, and the panel is the operand's transpose.
 template <int Rows, bool PanelKMajor>
@@ -35,9 +43,7 @@ class OperandStream {
       const float* from = lines_.at(turn * kLinesPerTurn, 0);
 #pragma unroll
       for (int i = 0; i < 8; ++i) {
-        values_[turn][i] = turn * kLinesPerTurn + i < lines ? __ldca(from) : 0;
-        // Left to itself, the compiler multiplies out every address, in twice the instructions and registers.
-        asm volatile("add.s64 %0, %0, %1;" : "+l"(from) : "l"(lines_.line_stride * sizeof(float)));
+        values_[turn][i] = load_and_advance(from, lines_.line_stride, turn * kLinesPerTurn + i < lines);
       }
     }
     lines_.advance(kF32Depth);
@@ -136,7 +142,7 @@ struct StreamMultiplier {
 
   __device__ static void sum_tile(const Job& job, const Work& work, float* shared) {
     const unsigned padding = -shared_address(shared) % alignof(Panels);
-    auto& panels = *reinterpret_cast<Panels*>(shared + padding / sizeof(float));
+    auto& panels = *reinterpret_cast<Panels*>(reinterpret_cast<char*>(shared) + padding);
     Sums sums{};
     uint32_t lost = 0;
     with_layouts(!job.a.layout.row_major, !job.b.layout.row_major, [&]<bool AKMajor, bool BKMajor>() {

@@ -1,9 +1,8 @@
 // Thread block clusters: their shape, and a block's place in one. Needs sm_90.
 #pragma once
 
-#include <cooperative_groups.h>
-
 #include <cstdint>
+#include <cuda/ptx>
 
 namespace gpuprim {
 
@@ -19,14 +18,18 @@ struct ClusterShape {
 
 // Whatever shape the kernel was launched with.
 struct LaunchedCluster {
-  __device__ static dim3 extent() { return cooperative_groups::cluster_group::dim_blocks(); }
+  __device__ static dim3 extent() {
+    return {cuda::ptx::get_sreg_cluster_nctaid_x(), cuda::ptx::get_sreg_cluster_nctaid_y(),
+            cuda::ptx::get_sreg_cluster_nctaid_z()};
+  }
 };
 
 // A block's row is the blocks that differ from it only in x, and its column those that differ only in y.
 template <class Shape>
 struct ClusterPlace {
   dim3 extent = Shape::extent();
-  dim3 index = cooperative_groups::cluster_group::block_index();
+  dim3 index{cuda::ptx::get_sreg_cluster_ctaid_x(), cuda::ptx::get_sreg_cluster_ctaid_y(),
+             cuda::ptx::get_sreg_cluster_ctaid_z()};
 
   __device__ unsigned blocks() const { return extent.x * extent.y * extent.z; }
   __device__ unsigned rank_at(unsigned x, unsigned y) const { return x + extent.x * (y + extent.y * index.z); }
