@@ -16,49 +16,49 @@ struct MemberCost {
 
 // In the order of kFamily.
 constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
-    {2.95, 0.63, 0.6, 0.434},    // wgmma 128x256
-    {2.25, 0.482, 0.458, 1},     // wgmma 128x192
-    {2.42, 0.398, 0.3, 0.792},   // wgmma 128x128
-    {1.83, 0.18, 0.204, 0.915},  // wgmma 128x64
-    {1.88, 0.29, 0.229, 0.84},   // wgmma 64x128
-    {1.88, 0.09, 0.135, 0.874},  // wgmma 64x64
-    {1.54, 0.07, 0.117, 0.714},  // wgmma 64x32
-    {4.67, 1.94, 1.4, 0.936},    // wgmma_split 128x128
-    {3.82, 1.01, 0.648, 0.909},  // wgmma_split 128x64
-    {2.5, 1.1, 1.2, 1.5},        // wgmma_stream 128x128
-    {2, 0.55, 0.9, 1},           // wgmma_stream 128x64
-    {2, 0.42, 0.9, 0.9},         // wgmma_stream 128x32
-    {2, 0.38, 0.8, 0.9},         // wgmma_stream 64x64
-    {2.5, 1.1, 1.5, 2},          // mma 128x128
-    {1.99, 0.801, 1, 0.786},     // mma 64x64
-    {1.52, 0.4, 1.2, 0.601},     // mma 16x128
-    {2.96, 1.83, 1.23, 1.5},     // mma_split 64x128
-    {1.82, 1.31, 1.35, 0.86},    // mma_split 32x128
-    {2.35, 1.22, 1.36, 0.909},   // mma_split 64x64
-    {1.46, 3.18, 3.5, 1.39},     // fma 128x128
-    {1.41, 0.792, 0.582, 1.34},  // fma 32x64
-    {2.06, 0.622, 0.525, 0.45},  // fma 8x128
+    {3.01, 0.728, 0.699, 0.729},    // wgmma 128x256
+    {1.92, 0.487, 0.523, 1.22},     // wgmma 128x192
+    {1.93, 0.424, 0.337, 0.921},   // wgmma 128x128
+    {1.65, 0.291, 0.19, 0.986},  // wgmma 128x64
+    {1.92, 0.293, 0.228, 0.847},   // wgmma 64x128
+    {1.74, 0.09, 0.139, 0.83},  // wgmma 64x64
+    {0.895, 0.07, 0.103, 0.915},  // wgmma 64x32
+    {3.43, 1.97, 1.46, 0.938},    // wgmma_split 128x128
+    {3.45, 1.06, 0.659, 0.916},  // wgmma_split 128x64
+    {3.61, 1.55, 0.86, 0.992},        // wgmma_stream 128x128
+    {2.15, 1.02, 1.28, 0.868},           // wgmma_stream 128x64
+    {1.55, 0.781, 1.01, 0.213},         // wgmma_stream 128x32
+    {3.09, 0.762, 0.368, 0.39},         // wgmma_stream 64x64
+    {2.75, 1.29, 1.66, 2.3},          // mma 128x128
+    {1.75, 0.732, 1.2, 0.809},     // mma 64x64
+    {1.52, 0.4, 1.2, 0.476},     // mma 16x128
+    {2.56, 1.9, 2.07, 1.35},     // mma_split 64x128
+    {1.89, 1.3, 1.38, 0.7},    // mma_split 32x128
+    {2.3, 1.27, 1.42, 0.712},   // mma_split 64x64
+    {1.16, 3.13, 3.19, 1.84},     // fma 128x128
+    {1.19, 0.833, 0.483, 1.57},  // fma 32x64
+    {2.06, 0.58, 0.368, 0.174},  // fma 8x128
 }};
 
-constexpr double kMemoryBytesPerMicrosecond = 2.7e6;
-constexpr double kCacheBytesPerMicrosecond = 1.03e7;
-constexpr double kBlockBytesPerMicrosecond = 8.96e4;
-constexpr double kLoadLatency = 1.18;
+constexpr double kMemoryBytesPerMicrosecond = 3.61e6;
+constexpr double kCacheBytesPerMicrosecond = 8.47e6;
+constexpr double kBlockBytesPerMicrosecond = 1.22e5;
+constexpr double kLoadLatency = 1.31;
 constexpr double kLooseLoadFactor = 1.19;  // On a step, for each operand that is read in place though misaligned.
-constexpr double kMemoryLossWithoutTma = 1.15;
-constexpr double kRereadShare = 0.0241;  // Of what other blocks also load, yet comes from memory again.
-constexpr double kStorePerElement = 0.000134;
-constexpr double kWideStorePerElement = 6e-5;
-constexpr double kRowStorePerElement = 4e-5;
-constexpr double kTransposedStoreFactor = 1.36;
-constexpr double kSumStart = 1.79;
-constexpr double kSumPerSlice = 0.00351;
-constexpr double kPartialBytesPerMicrosecond = 1.7e6;
-constexpr double kCopyStart = 2.73;
+constexpr double kMemoryLossWithoutTma = 1.21;
+constexpr double kRereadShare = 0.0852;  // Of what other blocks also load, yet comes from memory again.
+constexpr double kStorePerElement = 9.01e-5;
+constexpr double kWideStorePerElement = 5.18e-5;
+constexpr double kRowStorePerElement = 6.57e-5;
+constexpr double kTransposedStoreFactor = 1.71;
+constexpr double kSumStart = 1.36;
+constexpr double kSumPerSlice = 0.0037;
+constexpr double kPartialBytesPerMicrosecond = 1.26e6;
+constexpr double kCopyStart = 2.46;
 constexpr double kCopyBytesPerMicrosecond = 3.31e6;
-constexpr double kClusterStart = 0.105;
-constexpr double kCrowdingFactor = 1.07;  // For two TMA blocks on a multiprocessor, which drift apart.
-constexpr double kIdleDiscount = 0.23;    // Idle multiprocessors leave power and bandwidth to the busy ones.
+constexpr double kClusterStart = 0.227;
+constexpr double kCrowdingFactor = 1.14;  // For two TMA blocks on a multiprocessor, which drift apart.
+constexpr double kIdleDiscount = 0.0788;    // Idle multiprocessors leave power and bandwidth to the busy ones.
 
 // Two limits that bind at once take a little longer than either.
 double overlapped(double first, double second) {
