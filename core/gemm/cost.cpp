@@ -16,28 +16,35 @@ struct MemberCost {
 
 // In the order of kFamily.
 constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
-    {3.01, 0.728, 0.699, 0.729},    // wgmma 128x256
-    {1.92, 0.487, 0.523, 1.22},     // wgmma 128x192
-    {1.93, 0.424, 0.337, 0.921},   // wgmma 128x128
-    {1.65, 0.291, 0.19, 0.986},  // wgmma 128x64
-    {1.92, 0.293, 0.228, 0.847},   // wgmma 64x128
-    {1.74, 0.09, 0.139, 0.83},  // wgmma 64x64
+    {3.01, 0.728, 0.699, 0.729},  // wgmma 128x256
+    {1.92, 0.487, 0.523, 1.22},   // wgmma 128x192
+    {1.93, 0.424, 0.337, 0.921},  // wgmma 128x128
+    {1.65, 0.291, 0.19, 0.986},   // wgmma 128x64
+    {1.92, 0.293, 0.228, 0.847},  // wgmma 64x128
+    {1.74, 0.09, 0.139, 0.83},    // wgmma 64x64
     {0.895, 0.07, 0.103, 0.915},  // wgmma 64x32
     {3.43, 1.97, 1.46, 0.938},    // wgmma_split 128x128
-    {3.45, 1.06, 0.659, 0.916},  // wgmma_split 128x64
-    {3.61, 1.55, 0.86, 0.992},        // wgmma_stream 128x128
-    {2.15, 1.02, 1.28, 0.868},           // wgmma_stream 128x64
-    {1.55, 0.781, 1.01, 0.213},         // wgmma_stream 128x32
-    {3.09, 0.762, 0.368, 0.39},         // wgmma_stream 64x64
-    {2.75, 1.29, 1.66, 2.3},          // mma 128x128
-    {1.75, 0.732, 1.2, 0.809},     // mma 64x64
-    {1.52, 0.4, 1.2, 0.476},     // mma 16x128
-    {2.56, 1.9, 2.07, 1.35},     // mma_split 64x128
-    {1.89, 1.3, 1.38, 0.7},    // mma_split 32x128
-    {2.3, 1.27, 1.42, 0.712},   // mma_split 64x64
+    {3.45, 1.06, 0.659, 0.916},   // wgmma_split 128x64
+    {3.61, 1.55, 0.86, 0.992},    // wgmma_stream 128x128
+    {2.15, 1.02, 1.28, 0.868},    // wgmma_stream 128x64
+    {1.55, 0.781, 1.01, 0.213},   // wgmma_stream 128x32
+    {3.09, 0.762, 0.368, 0.39},   // wgmma_stream 64x64
+    {2.75, 1.29, 1.66, 2.3},      // mma 128x128
+    {1.75, 0.6, 1.1, 0.8},        // mma 64x64
+    {1.6, 0.7, 1.2, 0.6},         // mma 32x128
+    {1.52, 0.4, 1.2, 0.476},      // mma 16x128
+    {2.56, 1.9, 2.07, 1.35},      // mma_split 64x128
+    {1.89, 1.3, 1.38, 0.7},       // mma_split 32x128
+    {2.3, 1.27, 1.42, 0.712},     // mma_split 64x64
     {1.16, 3.13, 3.19, 1.84},     // fma 128x128
-    {1.19, 0.833, 0.483, 1.57},  // fma 32x64
-    {2.06, 0.58, 0.368, 0.174},  // fma 8x128
+    {1.19, 0.833, 0.483, 1.57},   // fma 32x64
+    {2.06, 0.58, 0.368, 0.174},   // fma 8x128
+    {0.9, 0.35, 0.8, 0.3},        // dot 4x64
+    {0.9, 0.35, 0.8, 0.3},        // dot 4x16
+    {0.9, 0.35, 0.8, 0.3},        // dot 4x4
+    {0.9, 0.35, 0.8, 0.3},        // dot 1x64
+    {0.9, 0.35, 0.8, 0.3},        // dot 1x16
+    {0.9, 0.35, 0.8, 0.3},        // dot 1x4
 }};
 
 constexpr double kMemoryBytesPerMicrosecond = 3.61e6;
@@ -58,7 +65,7 @@ constexpr double kCopyStart = 2.46;
 constexpr double kCopyBytesPerMicrosecond = 3.31e6;
 constexpr double kClusterStart = 0.227;
 constexpr double kCrowdingFactor = 1.14;  // For two TMA blocks on a multiprocessor, which drift apart.
-constexpr double kIdleDiscount = 0.0788;    // Idle multiprocessors leave power and bandwidth to the busy ones.
+constexpr double kIdleDiscount = 0.0788;  // Idle multiprocessors leave power and bandwidth to the busy ones.
 
 // Two limits that bind at once take a little longer than either.
 double overlapped(double first, double second) {

@@ -13,9 +13,10 @@ enum class Kernel : uint8_t {
   kMma,          // Any card's tensor cores, on 16-bit operands.
   kMmaSplit,     // The same for f32, which is split in registers.
   kFma,          // Plain f32 arithmetic, at any strides.
+  kDot,          // The same for any type, with nothing staged in shared memory.
 };
 
-inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "wgmma_stream", "mma", "mma_split", "fma"};
+inline constexpr std::array kKernelNames{"wgmma", "wgmma_split", "wgmma_stream", "mma", "mma_split", "fma", "dot"};
 
 struct TileShape {
   int m = 1;
@@ -28,6 +29,9 @@ struct TileShape {
 inline constexpr int kSplitParts = 3;
 inline constexpr int kMaxStages = 16;
 
+// How many values of K a thread of the dot kernel loads before it uses the first.
+constexpr int dot_loads_in_flight(int tile_rows) { return tile_rows == 1 ? 8 : 4; }
+
 struct Member {
   Kernel kernel;
   TileShape tile;
@@ -38,32 +42,58 @@ struct Member {
   constexpr bool splits() const {
     return kernel == Kernel::kWgmmaSplit || kernel == Kernel::kWgmmaStream || kernel == Kernel::kMmaSplit;
   }
-  constexpr bool takes_f32() const { return splits() || kernel == Kernel::kFma; }
+  constexpr bool only_f32() const { return splits() || kernel == Kernel::kFma; }
+  constexpr bool takes(bool f32) const { return kernel == Kernel::kDot || f32 == only_f32(); }
   // The largest mma tile has no registers left for realigning what it loads.
   constexpr bool needs_alignment() const { return uses_tma() || (kernel == Kernel::kMma && tile.m > 64); }
   // How many of its blocks a multiprocessor has registers for.
   constexpr int resident_blocks() const {
     if (uses_tma()) return kernel == Kernel::kWgmma && tile.area() <= 8192 ? 2 : 1;
     if (kernel == Kernel::kWgmmaStream) return tile.m == 64 ? 3 : (tile.n < 128 ? 2 : 1);
+    if (kernel == Kernel::kDot) return tile.m == 1 ? 3 : 2;
     return tile.area() > 1024 ? 2 : 3;
   }
   // How much of K one step of the main loop covers.
-  constexpr int depth() const { return takes_f32() && !uses_tma() ? 32 : 64; }
+  constexpr int depth() const {
+    if (kernel == Kernel::kDot) return 1024 / tile.n * dot_loads_in_flight(tile.m);
+    return only_f32() && !uses_tma() ? 32 : 64;
+  }
 
   // A wgmma kernel's shared memory: barriers, 4 KiB for each consumer warp to stage its output, then the stages.
   constexpr int stage_bytes() const { return (tile.m + tile.n) * depth() * 2; }
   constexpr int shared_bytes(int stages) const { return 1024 + tile.m / 16 * 4096 + stages * stage_bytes(); }
 };
 
-inline constexpr std::array<Member, 22> kFamily{{
-    {Kernel::kWgmma, {128, 256}},       {Kernel::kWgmma, {128, 192}},      {Kernel::kWgmma, {128, 128}},
-    {Kernel::kWgmma, {128, 64}},        {Kernel::kWgmma, {64, 128}},       {Kernel::kWgmma, {64, 64}},
-    {Kernel::kWgmma, {64, 32}},         {Kernel::kWgmmaSplit, {128, 128}}, {Kernel::kWgmmaSplit, {128, 64}},
-    {Kernel::kWgmmaStream, {128, 128}}, {Kernel::kWgmmaStream, {128, 64}}, {Kernel::kWgmmaStream, {128, 32}},
-    {Kernel::kWgmmaStream, {64, 64}},   {Kernel::kMma, {128, 128}},        {Kernel::kMma, {64, 64}},
-    {Kernel::kMma, {16, 128}},          {Kernel::kMmaSplit, {64, 128}},    {Kernel::kMmaSplit, {32, 128}},
-    {Kernel::kMmaSplit, {64, 64}},      {Kernel::kFma, {128, 128}},        {Kernel::kFma, {32, 64}},
+inline constexpr std::array<Member, 29> kFamily{{
+    {Kernel::kWgmma, {128, 256}},
+    {Kernel::kWgmma, {128, 192}},
+    {Kernel::kWgmma, {128, 128}},
+    {Kernel::kWgmma, {128, 64}},
+    {Kernel::kWgmma, {64, 128}},
+    {Kernel::kWgmma, {64, 64}},
+    {Kernel::kWgmma, {64, 32}},
+    {Kernel::kWgmmaSplit, {128, 128}},
+    {Kernel::kWgmmaSplit, {128, 64}},
+    {Kernel::kWgmmaStream, {128, 128}},
+    {Kernel::kWgmmaStream, {128, 64}},
+    {Kernel::kWgmmaStream, {128, 32}},
+    {Kernel::kWgmmaStream, {64, 64}},
+    {Kernel::kMma, {128, 128}},
+    {Kernel::kMma, {64, 64}},
+    {Kernel::kMma, {32, 128}},
+    {Kernel::kMma, {16, 128}},
+    {Kernel::kMmaSplit, {64, 128}},
+    {Kernel::kMmaSplit, {32, 128}},
+    {Kernel::kMmaSplit, {64, 64}},
+    {Kernel::kFma, {128, 128}},
+    {Kernel::kFma, {32, 64}},
     {Kernel::kFma, {8, 128}},
+    {Kernel::kDot, {4, 64}},
+    {Kernel::kDot, {4, 16}},
+    {Kernel::kDot, {4, 4}},
+    {Kernel::kDot, {1, 64}},
+    {Kernel::kDot, {1, 16}},
+    {Kernel::kDot, {1, 4}},
 }};
 
 }  // namespace gpuprim::gemm

@@ -17,13 +17,14 @@ bool allows(const std::optional<T>& forced, const T& value) {
 // Over a short K, plain arithmetic rounds so seldom that the tensor cores' truncation would be the larger error. Over a
 // long one it is the other way round, unless the tile is small enough for teams of threads to share K.
 bool is_accurate(const Member& member, int64_t k) {
-  constexpr int kShortestSplit = 192;
-  if (member.splits()) return k >= kShortestSplit;
-  return member.kernel != Kernel::kFma || member.tile.m < 64 || k < kShortestSplit;
+  constexpr int kLongK = 192;
+  constexpr int kShortestSplit = 48;  // For the kernels that then round after every 16 of K.
+  if (member.splits()) return k >= (member.kernel == Kernel::kWgmmaSplit ? kLongK : kShortestSplit);
+  return member.kernel != Kernel::kFma || member.tile.m < 64 || k < kLongK;
 }
 
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
-  if (member.takes_f32() != shape.f32) return false;
+  if (!member.takes(shape.f32)) return false;
   if (shape.size.k == 0 && member.needs_alignment()) return false;  // There is nothing to map or repack.
   if (member.needs_hopper() && !device.hopper) return false;
   // A swizzled line along N is 64 elements long.

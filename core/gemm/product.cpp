@@ -6,6 +6,12 @@
 namespace gpuprim::gemm {
 namespace {
 
+Operand operand_of(const Matrix& matrix, Layout layout, int64_t count, int64_t rows, int64_t k) {
+  const auto begin = reinterpret_cast<uint64_t>(matrix.data);
+  const uint64_t bytes = (matrix.offset(count - 1, rows - 1, k - 1) + 1) * size_of(matrix.dtype);
+  return {matrix, layout, static_cast<int>(count), static_cast<int>(rows), {begin, begin + bytes}};
+}
+
 // The copy keeps the operand's denser axis. Lines of 128 bytes or more start on 128, where TMA is fastest.
 Matrix copy_layout(Layout layout, int64_t rows, int64_t k) {
   const int64_t length = layout.row_major ? k : rows;
@@ -49,6 +55,7 @@ void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
   if (plan.member.kernel == Kernel::kMma) launch_mma(queue, plan, job);
   if (plan.member.kernel == Kernel::kMmaSplit) launch_mma_split(queue, plan, job);
   if (plan.member.kernel == Kernel::kFma) launch_fma(queue, plan, job);
+  if (plan.member.kernel == Kernel::kDot) launch_dot(queue, job);
 #if GPUPRIM_HAS_SM90A
   if (plan.member.uses_tma()) launch_wgmma(queue, plan, job);
   if (plan.member.kernel == Kernel::kWgmmaStream) launch_wgmma_stream(queue, plan, job);
@@ -74,8 +81,8 @@ Product::Product(const Problem& problem, const DeviceProperties& device, const C
     problem_ = problem.transposed();
     shape_ = shape_.transposed();
   }
-  given_a_ = {problem_.a, shape_.a, static_cast<int>(shape_.a_count), static_cast<int>(shape_.size.m)};
-  given_b_ = {problem_.b, shape_.b, static_cast<int>(shape_.b_count), static_cast<int>(shape_.size.n)};
+  given_a_ = operand_of(problem_.a, shape_.a, shape_.a_count, shape_.size.m, shape_.size.k);
+  given_b_ = operand_of(problem_.b, shape_.b, shape_.b_count, shape_.size.n, shape_.size.k);
   main_ = lay_out(plan, scratch);
   if (plan.member.kernel != Kernel::kWgmmaSplit) return;
 

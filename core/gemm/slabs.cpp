@@ -25,9 +25,9 @@ bool halve(Extent& slab, bool m_counts, bool n_counts, bool k_counts) {
   return longest != &none;
 }
 
-// No kernel's tile is smaller than 8 x 32, either way round. Each group adds a row of tiles.
+// No kernel's tile is smaller than 1 x 4, either way round. Each group adds a row of tiles.
 bool has_too_many_tiles(const Extent& slab, int64_t groups) {
-  const auto tiles = [&](int64_t m, int64_t n) { return slab.batch * (ceil_div(m, 8) + groups - 1) * ceil_div(n, 32); };
+  const auto tiles = [&](int64_t m, int64_t n) { return slab.batch * (m + groups - 1) * ceil_div(n, 4); };
   return std::max(slab.m, slab.n) > kLargestCount || tiles(slab.m, slab.n) > kLargestCount ||
          tiles(slab.n, slab.m) > kLargestCount;
 }

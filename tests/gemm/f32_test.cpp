@@ -58,7 +58,7 @@ TEST_P(SplitGemm, IsAsAccurateAsPlainArithmetic) {
       [&] { return normal(random); }, [&] { return std::abs(normal(random)); },
       [&] { return std::ldexp(normal(random), static_cast<int>(random() % 41) - 20); }};
   for (size_t kind = 0; kind < kinds.size(); ++kind) {
-    for (const size_t k : {256, 2048}) {
+    for (const int k : {member().uses_tma() ? 256 : 64, 2048}) {
       std::vector<float> a(kSide * k);
       std::vector<float> b(kSide * k);
       std::ranges::generate(a, kinds[kind]);

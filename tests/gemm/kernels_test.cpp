@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 class GemmKernel : public KernelTest {
  protected:
-  static gpuprim_dtype input() { return member().takes_f32() ? kF32 : kBf16; }
+  static gpuprim_dtype input() { return member().only_f32() ? kF32 : kBf16; }
 };
 GPUPRIM_ON_KERNELS(GemmKernel, [](const gemm::Member&) { return true; });
 
@@ -23,7 +23,9 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
   std::mt19937 random(GetParam());
   const auto [m, n] = member().tile;
   for (int round = 0; round < (small_run() ? 10 : 48); ++round) {
-    Product product = random_product(random, member().takes_f32(), 2 * m + 40, 2 * n + 40, round % 4 == 0 ? 700 : 200);
+    const bool f32 = member().takes(true) && (member().only_f32() || round % 3 == 1);
+    const int longest = std::max(round % 4 == 0 ? 700 : 200, member().depth() * (round % 4 == 0 ? 3 : 0));
+    Product product = random_product(random, f32, 2 * m + 40, 2 * n + 40, longest);
     const bool needs_k_major_b = member().uses_tma() && n == 32;
     if (needs_k_major_b) product.b = {.row_major = false, .align = product.b.align};
     if (needs_k_major_b) product.k = std::max<int64_t>(product.k, 2);
@@ -34,8 +36,7 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
     queue().set_option("pdl", random() % 4 == 0 ? "false" : "auto");
     if (member().uses_tma()) {
       queue().set_option("gemm.cluster", name_of(gemm::kClusters.at(random() % gemm::kClusters.size())));
-      queue().set_option("gemm.stages",
-                         random() % 2 == 0 ? "auto" : std::to_string(random() % 2 + (member().takes_f32() ? 3 : 2)));
+      queue().set_option("gemm.stages", random() % 2 == 0 ? "auto" : std::to_string(random() % 2 + (f32 ? 3 : 2)));
     }
     ASSERT_TRUE(matches_host(queue(), product)) << "round " << round;
   }
@@ -68,7 +69,9 @@ TEST_P(GemmKernel, AddsCOnce) {
     must(gpuprim_gemm, queue(), &args);
     EXPECT_THAT(d.read(), Each(513));
     EXPECT_THAT(queue().plan(), HasSubstr("tile=" + name_of(member().tile)));
-    EXPECT_THAT(queue().plan(), HasSubstr(std::string("slices=") + slices));
+    if (member().depth() <= 128) {
+      EXPECT_THAT(queue().plan(), HasSubstr(std::string("slices=") + slices));
+    }
   }
 }
 

@@ -67,10 +67,10 @@ TEST(GemmPlan, RepacksOnlyWhatIsMisalignedAndOnlyWhereThatPays) {
 }
 
 TEST(GemmPlan, KeepsAShortKOffTheTensorCores) {
-  Shape shape = shape_of(4000, 4000, 128);
+  Shape shape = shape_of(4000, 4000, 40);
   shape.f32 = true;
   EXPECT_EQ(make_plan(shape, {}, {}).member.kernel, Kernel::kFma);
-  shape.size.k = 256;
+  shape.size.k = 64;
   EXPECT_TRUE(make_plan(shape, {}, {}).member.splits());
 }
 

@@ -8,6 +8,13 @@ namespace gpuprim::gemm {
 
 inline constexpr int kBlockThreads = 256;
 
+// What follows from threadIdx.x is kept in registers across steps, for every variant of a loader, and would spill.
+__device__ inline unsigned thread_read_anew() {
+  unsigned thread = 0;
+  asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+  return thread;
+}
+
 // `Multiplier::sum_tile` leaves a tile of sums at the start of shared memory, of which it needs `kSharedBytes`.
 template <class Multiplier>
 __global__ __launch_bounds__(kBlockThreads,
@@ -69,10 +76,8 @@ struct OperandLines {
   __device__ int line_length() const { return k_major ? depth : rows; }
   __device__ const T* at(int line, int element) const { return corner + line * line_stride + element * element_stride; }
 
-  __device__ int64_t step_stride(int step_depth) const { return step_depth * (k_major ? element_stride : line_stride); }
-
   __device__ void advance(int step_depth) {
-    corner += step_stride(step_depth);
+    corner += step_depth * (k_major ? element_stride : line_stride);
     depth -= step_depth;
   }
 };

@@ -31,9 +31,7 @@ struct F32Stage {
   template <int Length, int Width, int NextLine, int NextElement>
   __device__ void start_copies(const OperandLines<float>& lines) {
     constexpr int kLinesAtOnce = kBlockThreads * Width / Length;
-    // Read anew at each step, or the compiler would keep every variant's addresses in registers, and spill.
-    unsigned thread = 0;
-    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    const unsigned thread = thread_read_anew();
     const auto element = static_cast<int>(thread * Width % Length);
     const auto line = static_cast<int>(thread * Width / Length);
     const int bytes = 4 * max(min(lines.line_length() - element, Width), 0);

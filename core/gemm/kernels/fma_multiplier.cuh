@@ -41,7 +41,8 @@ struct FmaMultiplier {
   __device__ static void multiply(Sums& sums, const Step& step, int k_left) {
     constexpr int kShare = kF32Depth / kTeams;
     constexpr int kUnrolled = std::min(kShare, 8);
-    const int end = kTeams > 1 || k_left > kShare ? kShare : k_left;
+    const int end =
+        kStrips == 1 || k_left > kShare ? kShare : k_left;  // Only the largest tile gains by stopping early.
 #pragma unroll 1
     for (int first = 0; first < end; first += kUnrolled) {
 #pragma unroll

@@ -3,6 +3,7 @@
 
 #include "gemm/plan.hpp"
 #include "runtime/gpu_queue.hpp"
+#include "tile_copy/vectors.hpp"
 
 namespace gpuprim::gemm {
 
@@ -12,6 +13,7 @@ struct Operand {
   Layout layout;
   int count;
   int rows;
+  AddressRange span;  // From its first element to its last.
 };
 
 struct Job {
@@ -31,6 +33,7 @@ void launch_wgmma_stream(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma_split(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_fma(GpuQueue& queue, const Plan& plan, const Job& job);
+void launch_dot(GpuQueue& queue, const Job& job);
 
 // Adds the partial sums of the job's sliced tiles, and applies its epilogue.
 void launch_sum_slices(GpuQueue& queue, const Job& job);

@@ -1,6 +1,7 @@
 // The portable tensor-core kernel. Its small tiles also read misaligned operands in place, which on Hopper beats
 // repacking when reading the large operand is the whole cost.
 #include "gemm/kernels/mma.cuh"
+#include "tile_copy/vectors.cuh"
 
 namespace gpuprim::gemm {
 namespace {
@@ -8,59 +9,34 @@ namespace {
 constexpr int kDepth = 64;
 constexpr int kVector = 8;  // Elements in 16 bytes, and the padding that keeps ldmatrix free of bank conflicts.
 
-// Eight elements at any even address, in loads that stay within them.
-struct LooseVector {
-  uint32_t words[3];
-  uint16_t odd_one;
-  uint16_t last;
-
-  __device__ static int starts_mid_word(const uint16_t* first) { return reinterpret_cast<uintptr_t>(first) / 2 % 2; }
-
-  __device__ void load(const uint16_t* first) {
-    const int skew = starts_mid_word(first);
-#pragma unroll
-    for (int i = 0; i < 3; ++i) words[i] = reinterpret_cast<const uint32_t*>(first + skew)[i];
-    odd_one = first[skew == 1 ? 0 : 6];
-    last = first[7];
-  }
-
-  __device__ uint4 joined(const uint16_t* first) const {
-    if (starts_mid_word(first) == 0) return {words[0], words[1], words[2], __byte_perm(odd_one, last, 0x5410)};
-    return {__byte_perm(odd_one, words[0], 0x5410), __byte_perm(words[0], words[1], 0x5432),
-            __byte_perm(words[1], words[2], 0x5432), __byte_perm(words[2], last, 0x5432)};
-  }
-};
-
 // Brings `Rows` x 64 of an operand into shared memory, where its lines run the way they do in global memory.
 template <int Rows, bool AlwaysAligned>
 class OperandStage {
  public:
   static constexpr int kElements = std::max(Rows * (kDepth + kVector), kDepth*(Rows + kVector));
 
-  __device__ OperandStage(const OperandLines<uint16_t>& lines, bool aligned)
-      : lines_(lines), aligned_(AlwaysAligned || aligned) {}
+  __device__ OperandStage(const OperandLines<uint16_t>& lines, const Operand& operand)
+      : lines_(lines), span_(operand.span), aligned_(AlwaysAligned || operand.layout.aligned) {}
 
   // Starts a step's loads; finish() completes what needs the registers, after the caller has done other work.
   __device__ void start(uint16_t* stage) {
     const int valid = valid_elements();
-    // Registers hold only one step, too little to keep memory busy.
-    const bool looks_ahead = threadIdx.x % 2 == 0 && lines_.depth >= (kStepsAhead + 1) * kDepth;
     for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
       if (aligned_) {
         const bool reads = exists && valid > 0;
         copy_async<16>(to, reads ? from : lines_.corner, reads ? 2 * valid : 0);
-      } else if (exists && is_whole()) {
-        loose_[i].load(from);
-        if (looks_ahead)
-          asm volatile("prefetch.global.L2 [%0];" ::"l"(from + kStepsAhead * lines_.step_stride(kDepth)));
+      } else if (is_dense()) {
+        loose_[i] = {};
+        if (!exists || valid <= 0) return;
+        loose_[i].start(reinterpret_cast<uint64_t>(from), {0, 2 * valid}, span_);
       }
     });
   }
 
   __device__ void finish(uint16_t* stage) {
-    if (!aligned_ && is_whole()) {
-      for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t* to) {
-        *reinterpret_cast<uint4*>(to) = exists ? loose_[i].joined(from) : uint4{};
+    if (!aligned_ && is_dense()) {
+      for_each_vector(stage, [&](int i, bool, const uint16_t*, uint16_t* to) {
+        *reinterpret_cast<uint4*>(to) = loose_[i].finish();
       });
     } else if (!aligned_) {
       copy_elements(stage);
@@ -81,7 +57,6 @@ class OperandStage {
   }
 
  private:
-  static constexpr int kStepsAhead = 2;
   static constexpr int kVectors = Rows * kDepth / kVector;
   static constexpr int kEach = ceil_div(kVectors, kBlockThreads);
 
@@ -89,9 +64,9 @@ class OperandStage {
     return static_cast<int>(lines_.k_major ? threadIdx.x * kVector % kDepth : threadIdx.x * kVector % Rows);
   }
   __device__ int valid_elements() const { return std::min(lines_.line_length() - first_element(), +kVector); }
-  __device__ bool is_whole() const { return valid_elements() == kVector && lines_.element_stride == 1; }
+  __device__ bool is_dense() const { return lines_.element_stride == 1; }
 
-  // At an edge, or where the elements are not adjacent. All loads are issued before the first store.
+  // Where the elements are not adjacent. All loads are issued before the first store.
   __device__ void copy_elements(uint16_t* stage) const {
     uint16_t elements[kEach][kVector]{};
     for_each_vector(stage, [&](int i, bool exists, const uint16_t* from, uint16_t*) {
@@ -114,7 +89,7 @@ class OperandStage {
     };
     const int pitch = (lines_.k_major ? kDepth : Rows) + kVector;
     const int line_step = line_of(kBlockThreads);
-    int line = line_of(threadIdx.x);
+    int line = line_of(thread_read_anew());
     const uint16_t* from = lines_.at(line, first_element());
 #pragma unroll
     for (int i = 0; i < kEach; ++i, line += line_step, from += line_step * lines_.line_stride) {
@@ -123,8 +98,9 @@ class OperandStage {
   }
 
   OperandLines<uint16_t> lines_;
+  const AddressRange& span_;
   bool aligned_;
-  LooseVector loose_[kEach];
+  UnalignedLoad loose_[kEach];
 };
 
 template <Member Of>
@@ -155,8 +131,8 @@ struct MmaMultiplier {
   }
 
   __device__ static void sum_tile(const Job& job, const Work& work, float* shared) {
-    A a(OperandLines<uint16_t>::of_a(job, work, kDepth), job.a.layout.aligned);
-    B b(OperandLines<uint16_t>::of_b(job, work, kDepth), job.b.layout.aligned);
+    A a(OperandLines<uint16_t>::of_a(job, work, kDepth), job.a);
+    B b(OperandLines<uint16_t>::of_b(job, work, kDepth), job.b);
     Sums sums{};
     // Each turn fills one of two stages while it multiplies the other.
 #pragma unroll 1

@@ -20,12 +20,16 @@ class Pieces {
   // `body` calls open() before it touches global memory, and look_ahead() once, when it has time to spare.
   template <class Body>
   __device__ void for_each(Body body) {
-    if (!schedule_.known_on_host()) {
-      open();
-      schedule_ = schedule_.resolve();
-      look_ahead();
-    }
+    resolve();
     while (has_ahead_) body(Work(ahead_));
+    open();
+  }
+
+  // The same without look_ahead(), for a grid that has a block for every piece.
+  template <class Body>
+  __device__ void for_one(Body body) {
+    resolve();
+    if (has_ahead_) body(ahead_);
     open();
   }
 
@@ -44,6 +48,13 @@ class Pieces {
   }
 
  private:
+  __device__ void resolve() {
+    if (schedule_.known_on_host()) return;
+    open();
+    schedule_ = schedule_.resolve();
+    look_ahead();
+  }
+
   Schedule schedule_;
   int next_;
   int stride_;

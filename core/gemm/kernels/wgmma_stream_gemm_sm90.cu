@@ -3,23 +3,19 @@
 #include <gpuprim/tile_loader.cuh>
 
 #include "gemm/kernels/fma_multiplier.cuh"
+#include "gemm/kernels/load_and_advance.cuh"
 #include "gemm/kernels/parts.cuh"
 #include "gemm/kernels/wgmma.cuh"
 
 namespace gpuprim::gemm {
 namespace {
 
+// Below this, plain arithmetic rounds so seldom that only the shortest runs of truncation match it.
+constexpr int kShortK = 96;
+
 // A panel is two steps deep, so its halves are filled and multiplied in turn.
 template <int Rows>
 using PartPanels = Panel<64>[kSplitParts][ceil_div(Rows, 64)];
-
-// Left to itself, the compiler multiplies out every address, in twice the instructions and registers.
-__device__ float load_and_advance(const float*& from, int64_t stride, bool exists) {
-  float value = 0;
-  if (exists) asm volatile("ld.global.f32 %0, [%1];" : "=f"(value) : "l"(from) : "memory");
-  asm volatile("add.s64 %0, %0, %1;" : "+l"(from) : "l"(stride * sizeof(float)));
-  return value;
-}
 
 // Lanes run along the operand's denser axis, and each takes eight adjacent lines, which make 16 bytes of a panel. So
 // loads coalesce at any alignment, and the panel is the operand's transpose.
@@ -102,7 +98,7 @@ struct StreamMultiplier {
 
   __device__ static unsigned warpgroup() { return threadIdx.x / 128; }
 
-  // Tensor cores truncate what they accumulate, so each step starts afresh and is added here.
+  // Tensor cores truncate what they accumulate, so each run of K starts afresh and is added here.
   template <Form F>
   __device__ static void sum_steps(Sums& sums, const Job& job, const Work& work, Panels& panels, uint32_t& lost) {
     OperandStream<kTile.m, F.a_k_major> a(job.a.matrix, OperandLines<float>::of_a(job, work, kF32Depth));
@@ -120,23 +116,37 @@ struct StreamMultiplier {
     const uint32_t first_a = descriptor_of(panels.a[0][kStacked ? warpgroup() : 0]);
     const uint32_t first_b = descriptor_of(panels.b[0][0], kStacked ? 0 : warpgroup() * kColumns, F.b_k_major);
 
+    Sums products;
+    const auto start_run = [&]<int Depth>(unsigned first_k) {
+      begin_products();
+      for_each_part_product([&](int a_part, int b_part) {
+        multiply_panels<F, Depth>(products, first_a + a_part * (sizeof(panels.a[0]) / 16),
+                                  first_b + b_part * (sizeof(panels.b[0]) / 16), b_part < 2, first_k);
+      });
+      commit_products();
+    };
+    const auto add_run = [&] {
+      wait_for_products<0>();
+      pin(products);
+#pragma unroll
+      for (int i = 0; i < kColumns / 2; ++i) sums[i] += products[i];
+    };
+
     load();
     fill(0);
 #pragma unroll 1
     for (int step = 0; step < work.steps; ++step) {
       __syncthreads();
-      Sums products;
-      begin_products();
-      for_each_part_product([&](int a_part, int b_part) {
-        multiply_panels<F, kF32Depth>(products, first_a + a_part * (sizeof(panels.a[0]) / 16),
-                                      first_b + b_part * (sizeof(panels.b[0]) / 16), b_part < 2, step % 2 * kF32Depth);
-      });
-      commit_products();
+      const unsigned first_k = step % 2 * kF32Depth;
+      if (job.k < kShortK) {
+        start_run.template operator()<16>(first_k);
+        add_run();
+        start_run.template operator()<16>(first_k + 16);
+      } else {
+        start_run.template operator()<kF32Depth>(first_k);
+      }
       if (step + 1 < work.steps) fill(step + 1);
-      wait_for_products<0>();
-      pin(products);
-#pragma unroll
-      for (int i = 0; i < kColumns / 2; ++i) sums[i] += products[i];
+      add_run();
     }
   }
 
