@@ -16,56 +16,65 @@ struct MemberCost {
 
 // In the order of kFamily.
 constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
-    {3.01, 0.728, 0.699, 0.729},  // wgmma 128x256
-    {1.92, 0.487, 0.523, 1.22},   // wgmma 128x192
-    {1.93, 0.424, 0.337, 0.921},  // wgmma 128x128
-    {1.65, 0.291, 0.19, 0.986},   // wgmma 128x64
-    {1.92, 0.293, 0.228, 0.847},  // wgmma 64x128
-    {1.74, 0.09, 0.139, 0.83},    // wgmma 64x64
-    {0.895, 0.07, 0.103, 0.915},  // wgmma 64x32
-    {3.43, 1.97, 1.46, 0.938},    // wgmma_split 128x128
-    {3.45, 1.06, 0.659, 0.916},   // wgmma_split 128x64
-    {3.61, 1.55, 0.86, 0.992},    // wgmma_stream 128x128
-    {2.15, 1.02, 1.28, 0.868},    // wgmma_stream 128x64
-    {1.55, 0.781, 1.01, 0.213},   // wgmma_stream 128x32
-    {3.09, 0.762, 0.368, 0.39},   // wgmma_stream 64x64
-    {2.75, 1.29, 1.66, 2.3},      // mma 128x128
-    {1.75, 0.6, 1.1, 0.8},        // mma 64x64
-    {1.6, 0.7, 1.2, 0.6},         // mma 32x128
-    {1.52, 0.4, 1.2, 0.476},      // mma 16x128
-    {2.56, 1.9, 2.07, 1.35},      // mma_split 64x128
-    {1.89, 1.3, 1.38, 0.7},       // mma_split 32x128
-    {2.3, 1.27, 1.42, 0.712},     // mma_split 64x64
-    {1.16, 3.13, 3.19, 1.84},     // fma 128x128
-    {1.19, 0.833, 0.483, 1.57},   // fma 32x64
-    {2.06, 0.58, 0.368, 0.174},   // fma 8x128
-    {0.9, 0.35, 0.8, 0.3},        // dot 4x64
-    {0.9, 0.35, 0.8, 0.3},        // dot 4x16
-    {0.9, 0.35, 0.8, 0.3},        // dot 4x4
-    {0.9, 0.35, 0.8, 0.3},        // dot 1x64
-    {0.9, 0.35, 0.8, 0.3},        // dot 1x16
-    {0.9, 0.35, 0.8, 0.3},        // dot 1x4
+    {1.74, 0.797, 0.686, 1.25},    // wgmma 128x256
+    {0.875, 0.621, 0.551, 1.48},   // wgmma 128x192
+    {1.07, 0.484, 0.33, 1.04},     // wgmma 128x128
+    {0.882, 0.296, 0.179, 1.14},   // wgmma 128x64
+    {1.16, 0.313, 0.197, 0.969},   // wgmma 64x128
+    {0.928, 0.09, 0.116, 0.982},   // wgmma 64x64
+    {0.566, 0.07, 0.0981, 0.932},  // wgmma 64x32
+    {3.09, 2.01, 1.49, 0.955},     // wgmma_split 128x128
+    {2.6, 1.06, 0.564, 0.83},      // wgmma_split 128x64
+    {2.25, 1.62, 1.58, 1.34},      // wgmma_stream 128x128
+    {1.11, 1.12, 1.38, 1.48},      // wgmma_stream 128x64
+    {1.19, 0.9, 1.12, 0.184},      // wgmma_stream 128x32
+    {3.24, 0.842, 0.318, 0.328},   // wgmma_stream 64x64
+    {2.61, 2.27, 1.65, 2.26},      // mma 128x128
+    {2, 0.75, 1, 0.9},             // mma 64x128
+    {1.9, 0.45, 0.8, 0.7},         // mma 64x64
+    {1.9, 0.55, 0.9, 0.7},         // mma 32x128
+    {1.8, 0.4, 0.85, 0.4},         // mma 16x128
+    {1.53, 1.83, 1.95, 1},         // mma_split 64x128
+    {1.86, 1.25, 1.34, 0.596},     // mma_split 32x128
+    {2.11, 1.21, 1.36, 0.536},     // mma_split 64x64
+    {1.07, 3.02, 1.59, 1.53},      // fma 128x128
+    {1.1, 1.6, 1.2, 1.4},          // fma 64x128
+    {1.1, 1.6, 1.4, 1.4},          // fma 32x256
+    {1.12, 0.775, 0.518, 1.62},    // fma 32x64
+    {1.98, 0.631, 0.485, 0.246},   // fma 8x128
+    {0.439, 0.348, 0.78, 0.954},   // dot 4x64
+    {0.568, 0.508, 0.989, 0.951},  // dot 4x16
+    {2.01, 1.04, 0.348, 0.185},    // dot 4x4
+    {1.11, 0.627, 0.423, 0.37},    // dot 1x64
+    {1.29, 0.99, 0.385, 0.199},    // dot 1x16
+    {1.23, 1.23, 0.361, 0.242},    // dot 1x4
 }};
 
-constexpr double kMemoryBytesPerMicrosecond = 3.61e6;
-constexpr double kCacheBytesPerMicrosecond = 8.47e6;
-constexpr double kBlockBytesPerMicrosecond = 1.22e5;
-constexpr double kLoadLatency = 1.31;
-constexpr double kLooseLoadFactor = 1.19;  // On a step, for each operand that is read in place though misaligned.
-constexpr double kMemoryLossWithoutTma = 1.21;
-constexpr double kRereadShare = 0.0852;  // Of what other blocks also load, yet comes from memory again.
-constexpr double kStorePerElement = 9.01e-5;
-constexpr double kWideStorePerElement = 5.18e-5;
-constexpr double kRowStorePerElement = 6.57e-5;
-constexpr double kTransposedStoreFactor = 1.71;
-constexpr double kSumStart = 1.36;
-constexpr double kSumPerSlice = 0.0037;
-constexpr double kPartialBytesPerMicrosecond = 1.26e6;
-constexpr double kCopyStart = 2.46;
-constexpr double kCopyBytesPerMicrosecond = 3.31e6;
-constexpr double kClusterStart = 0.227;
-constexpr double kCrowdingFactor = 1.14;  // For two TMA blocks on a multiprocessor, which drift apart.
-constexpr double kIdleDiscount = 0.0788;  // Idle multiprocessors leave power and bandwidth to the busy ones.
+constexpr double kMemoryBytesPerMicrosecond = 3.49e6;
+constexpr double kCacheBytesPerMicrosecond = 8.61e6;
+constexpr double kBlockBytesPerMicrosecond = 1.04e5;
+constexpr double kLoadLatency = 1.27;
+constexpr double kLooseLoadFactor = 1.19;     // On a step, for each operand that is read in place though misaligned.
+constexpr double kScatteredFactor = 1.5;      // On a dot step whose lanes run along K, if A does not.
+constexpr double kTransposingFactor = 1.1;    // On a step of staged f32, for each operand that runs along K.
+constexpr double kRunOverheadBytes = 8.14;    // What memory loses on each run, where lines run along M or N.
+constexpr double kEmptyStepDiscount = 0.483;  // For the part of a last step that lies beyond K.
+constexpr double kWriteFactor = 1.36;
+constexpr double kCopyLineOverhead = 19;  // In elements.
+constexpr double kMemoryLossWithoutTma = 0.958;
+constexpr double kRereadShare = 0.0482;  // Of what other blocks also load, yet comes from memory again.
+constexpr double kStorePerElement = 5.62e-5;
+constexpr double kWideStorePerElement = 0.000104;
+constexpr double kRowStorePerElement = 5.55e-5;
+constexpr double kTransposedStoreFactor = 2.56;
+constexpr double kSumStart = 1.31;
+constexpr double kSumPerSlice = 0.00338;
+constexpr double kPartialBytesPerMicrosecond = 1.25e6;
+constexpr double kCopyStart = 2.52;
+constexpr double kCopyBytesPerMicrosecond = 2.82e6;
+constexpr double kClusterStart = 0.24;
+constexpr double kCrowdingFactor = 1.15;  // For two TMA blocks on a multiprocessor, which drift apart.
+constexpr double kIdleDiscount = 0.363;   // Idle multiprocessors leave power and bandwidth to the busy ones.
 
 // Two limits that bind at once take a little longer than either.
 double overlapped(double first, double second) {
@@ -99,33 +108,49 @@ class Estimate {
     if (tiles == 0) return 0;
     const double pieces = 1.0 * tiles * slices;
     const double blocks = pieces * plan_.cluster.area();
-    const double steps = ceil_div(schedule_.steps, slices);
+    const double steps =
+        ceil_div(schedule_.steps, slices) - (slices == 1 ? kEmptyStepDiscount * empty_share_of_last_step() : 0);
     const double block_bytes = (rows_ + columns_) * plan_.member.depth() * element_bytes_;
     const double stores = rows_ * columns_ * store_per_element(slices > 1);
 
     // The work of the busiest multiprocessor, and the chain of waits of one of its blocks.
     const double turns = std::ceil(blocks / multiprocessors_);
     const double idle_share = 1 - blocks / multiprocessors_ / turns;
-    const double step = std::max(cost_.step * loose_factor(), block_bytes / kBlockBytesPerMicrosecond);
+    const double step = std::max(cost_.step * layout_factor(), block_bytes / kBlockBytesPerMicrosecond);
     const double work = turns * (steps * step * (1 - kIdleDiscount * idle_share) + stores);
     const double delay =
-        std::max(cost_.delay * loose_factor(), plan_.stages > 0 ? kLoadLatency * parts_ / plan_.stages : 0);
+        std::max(cost_.delay * layout_factor(), plan_.stages > 0 ? kLoadLatency * parts_ / plan_.stages : 0);
     const double chain = std::ceil(pieces / plan_.wave) * (steps * delay + cost_.tile + stores);
 
     const double loaded =
         blocks * steps * (rows_ / plan_.cluster.n + columns_ / plan_.cluster.m) * plan_.member.depth() * element_bytes_;
     const double share = 1.0 * tiles / schedule_.tiles();
-    const double read = share * (a_elements_ + b_elements_) * element_bytes_;
+    const double read = share * (read_bytes(a_elements_, shape_.a, rows_ * plan_.cluster.m) +
+                                 read_bytes(b_elements_, shape_.b, columns_ * plan_.cluster.n));
     const double written = share * schedule_.batch * schedule_.m * schedule_.n * shape_.output_bytes;
-    const double memory = (read + kRereadShare * std::max(loaded - read, 0.0) + written) / kMemoryBytesPerMicrosecond *
-                          (plan_.member.uses_tma() ? 1 : kMemoryLossWithoutTma);
+    const double memory = (read + kRereadShare * std::max(loaded - read, 0.0) + kWriteFactor * written) /
+                          kMemoryBytesPerMicrosecond * (plan_.member.uses_tma() ? 1 : kMemoryLossWithoutTma);
     const bool crowded = plan_.member.uses_tma() && turns > 1 && plan_.wave * plan_.cluster.area() > multiprocessors_;
     return overlapped(std::max(work, chain), std::max(memory, loaded / kCacheBytesPerMicrosecond)) *
            (crowded ? kCrowdingFactor : 1);
   }
 
-  double loose_factor() const {
-    if (plan_.member.kernel != Kernel::kMma || plan_.member.needs_alignment()) return 1;
+  double empty_share_of_last_step() const {
+    return plan_.member.uses_tma() ? 0 : schedule_.steps - static_cast<double>(shape_.size.k) / plan_.member.depth();
+  }
+
+  double read_bytes(double elements, Layout layout, double rows) const {
+    const bool in_short_runs = !layout.row_major && rows >= 32;
+    return elements * (element_bytes_ + (in_short_runs ? kRunOverheadBytes / rows : 0));
+  }
+
+  double layout_factor() const {
+    const Kernel kernel = plan_.member.kernel;
+    if (kernel == Kernel::kDot) return shape_.b.row_major && !shape_.a.row_major ? kScatteredFactor : 1;
+    if (kernel == Kernel::kFma || kernel == Kernel::kMmaSplit) {
+      return (shape_.a.row_major ? kTransposingFactor : 1) * (shape_.b.row_major ? kTransposingFactor : 1);
+    }
+    if (kernel != Kernel::kMma || plan_.member.needs_alignment()) return 1;
     return (shape_.a.aligned ? 1 : kLooseLoadFactor) * (shape_.b.aligned ? 1 : kLooseLoadFactor);
   }
 
@@ -138,7 +163,11 @@ class Estimate {
   }
 
   double copies() const {
-    const double elements = (plan_.copies(shape_.a) ? a_elements_ : 0) + (plan_.copies(shape_.b) ? b_elements_ : 0);
+    const auto copied = [&](Layout layout, double elements, int64_t rows) {
+      const auto line = static_cast<double>(std::max<int64_t>(layout.row_major ? shape_.size.k : rows, 1));
+      return plan_.copies(layout) ? elements * (1 + kCopyLineOverhead / line) : 0;
+    };
+    const double elements = copied(shape_.a, a_elements_, schedule_.m) + copied(shape_.b, b_elements_, schedule_.n);
     if (elements == 0) return 0;
     return kCopyStart + elements * ((shape_.f32 ? 4 : 2) + element_bytes_) / kCopyBytesPerMicrosecond;
   }

@@ -51,7 +51,7 @@ struct Member {
     if (uses_tma()) return kernel == Kernel::kWgmma && tile.area() <= 8192 ? 2 : 1;
     if (kernel == Kernel::kWgmmaStream) return tile.m == 64 ? 3 : (tile.n < 128 ? 2 : 1);
     if (kernel == Kernel::kDot) return tile.m == 1 ? 3 : 2;
-    return tile.area() > 1024 ? 2 : 3;
+    return kernel == Kernel::kFma && (tile.m == 64 || tile.m == 8) ? 3 : 2;
   }
   // How much of K one step of the main loop covers.
   constexpr int depth() const {
@@ -64,7 +64,7 @@ struct Member {
   constexpr int shared_bytes(int stages) const { return 1024 + tile.m / 16 * 4096 + stages * stage_bytes(); }
 };
 
-inline constexpr std::array<Member, 29> kFamily{{
+inline constexpr std::array<Member, 32> kFamily{{
     {Kernel::kWgmma, {128, 256}},
     {Kernel::kWgmma, {128, 192}},
     {Kernel::kWgmma, {128, 128}},
@@ -79,6 +79,7 @@ inline constexpr std::array<Member, 29> kFamily{{
     {Kernel::kWgmmaStream, {128, 32}},
     {Kernel::kWgmmaStream, {64, 64}},
     {Kernel::kMma, {128, 128}},
+    {Kernel::kMma, {64, 128}},
     {Kernel::kMma, {64, 64}},
     {Kernel::kMma, {32, 128}},
     {Kernel::kMma, {16, 128}},
@@ -86,6 +87,8 @@ inline constexpr std::array<Member, 29> kFamily{{
     {Kernel::kMmaSplit, {32, 128}},
     {Kernel::kMmaSplit, {64, 64}},
     {Kernel::kFma, {128, 128}},
+    {Kernel::kFma, {64, 128}},
+    {Kernel::kFma, {32, 256}},
     {Kernel::kFma, {32, 64}},
     {Kernel::kFma, {8, 128}},
     {Kernel::kDot, {4, 64}},

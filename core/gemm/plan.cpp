@@ -20,7 +20,7 @@ bool is_accurate(const Member& member, int64_t k) {
   constexpr int kLongK = 192;
   constexpr int kShortestSplit = 48;  // For the kernels that then round after every 16 of K.
   if (member.splits()) return k >= (member.kernel == Kernel::kWgmmaSplit ? kLongK : kShortestSplit);
-  return member.kernel != Kernel::kFma || member.tile.m < 64 || k < kLongK;
+  return member.kernel != Kernel::kFma || member.tile.area() <= 2048 || k < kLongK;
 }
 
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
@@ -107,7 +107,8 @@ class Search {
     };
     consider(forced_.slices.value_or(1));
     if (forced_.slices || !may_slice) return;
-    // From as many as fill two waves, down to two.
+    // As many as fill four, three or two waves, and from there down to two.
+    for (const int waves : {4, 3}) consider(waves * plan.wave / last_wave);
     for (int slices = 2 * plan.wave / last_wave; slices >= 2; slices /= 2) consider(slices);
   }
 

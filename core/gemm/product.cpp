@@ -6,9 +6,12 @@
 namespace gpuprim::gemm {
 namespace {
 
-Operand operand_of(const Matrix& matrix, Layout layout, int64_t count, int64_t rows, int64_t k) {
+Operand operand_of(Matrix matrix, Layout layout, int64_t count, int64_t rows, int64_t k) {
   const auto begin = reinterpret_cast<uint64_t>(matrix.data);
   const uint64_t bytes = (matrix.offset(count - 1, rows - 1, k - 1) + 1) * size_of(matrix.dtype);
+  // A stride that is never taken may be anything, but even the address of an empty cp.async must be aligned.
+  if (rows == 1 && layout.row_major) matrix.row_stride = 0;
+  if (k == 1 && !layout.row_major) matrix.column_stride = 0;
   return {matrix, layout, static_cast<int>(count), static_cast<int>(rows), {begin, begin + bytes}};
 }
 

@@ -76,7 +76,9 @@ std::vector<double> result_on(const TestQueue& queue, const Product& product) {
 double tolerance(const Product& product, double expected) {
   if (product.input != kF32 && product.activation <= GPUPRIM_ACTIVATION_RELU) return 0;
   const double last_place = product.output == kBf16 ? 0x1p-7 : (product.output == kF16 ? 0x1p-10 : 0x1p-21);
-  return last_place * std::abs(expected) + 3e-6 * std::sqrt(product.k + 1.0);
+  const double roundings = std::sqrt(product.k + 1.0);
+  const double drift = product.has_one_running_sum ? 0x1p-24 * roundings : 0;
+  return (last_place + drift) * std::abs(expected) + 3e-6 * roundings;
 }
 
 }  // namespace

@@ -26,6 +26,7 @@ struct Product {
   int64_t batch = 0;  // 0 for plain matrices.
   std::vector<int64_t> offsets;
   std::optional<int64_t> length;
+  bool has_one_running_sum = false;  // Over a long K, which only forcing a large fma tile brings about.
 };
 
 // Any layout, alignment, epilogue and batching, with sides of at most the given sizes.

@@ -26,6 +26,7 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
     const bool f32 = member().takes(true) && (member().only_f32() || round % 3 == 1);
     const int longest = std::max(round % 4 == 0 ? 700 : 200, member().depth() * (round % 4 == 0 ? 3 : 0));
     Product product = random_product(random, f32, 2 * m + 40, 2 * n + 40, longest);
+    product.has_one_running_sum = member().kernel == gemm::Kernel::kFma && m * n > 2048 && product.k >= 192;
     const bool needs_k_major_b = member().uses_tma() && n == 32;
     if (needs_k_major_b) product.b = {.row_major = false, .align = product.b.align};
     if (needs_k_major_b) product.k = std::max<int64_t>(product.k, 2);
@@ -55,6 +56,13 @@ TEST_P(GemmKernel, WorksThroughSeveralWaves) {
                         .bias_for_each_b = true,
                         .batch = small_run() ? 140 : 410};
   EXPECT_TRUE(matches_host(queue(), product));
+}
+
+TEST_P(GemmKernel, TakesSidesOfOne) {
+  queue().set_option("gemm.swap", "false");
+  EXPECT_TRUE(matches_host(queue(), {.m = 1, .n = 1, .k = 75, .input = input()}));
+  if (member().uses_tma() && member().tile.n == 32) return;  // A B of one row is not K-major.
+  EXPECT_TRUE(matches_host(queue(), {.m = 136, .n = 72, .k = 1, .input = input()}));
 }
 
 TEST_P(GemmKernel, AddsCOnce) {

@@ -76,6 +76,12 @@ struct OperandLines {
   __device__ int line_length() const { return k_major ? depth : rows; }
   __device__ const T* at(int line, int element) const { return corner + line * line_stride + element * element_stride; }
 
+  __device__ void move_to(int line, int element) {
+    corner = at(line, element);
+    rows -= k_major ? line : element;
+    depth -= k_major ? element : line;
+  }
+
   __device__ void advance(int step_depth) {
     corner += step_depth * (k_major ? element_stride : line_stride);
     depth -= step_depth;

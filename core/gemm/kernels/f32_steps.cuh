@@ -49,7 +49,7 @@ struct F32Stage {
 template <TileShape Tile>
 struct F32Step {
   // Two fit the shared memory of every card.
-  static constexpr int kStages = Tile.m + Tile.n > 192 ? 2 : 3;
+  static constexpr int kStages = Tile.m + Tile.n >= 192 ? 2 : 3;
 
   F32Stage<Tile.m> a;
   F32Stage<Tile.n> b;

@@ -41,8 +41,8 @@ struct FmaMultiplier {
   __device__ static void multiply(Sums& sums, const Step& step, int k_left) {
     constexpr int kShare = kF32Depth / kTeams;
     constexpr int kUnrolled = std::min(kShare, 8);
-    const int end =
-        kStrips == 1 || k_left > kShare ? kShare : k_left;  // Only the largest tile gains by stopping early.
+    constexpr bool kStopsEarly = Of.kernel == Kernel::kFma && kTeams == 1;  // As a stand-in it lacks the register.
+    const int end = kStopsEarly ? min(k_left, kShare) : kShare;
 #pragma unroll 1
     for (int first = 0; first < end; first += kUnrolled) {
 #pragma unroll

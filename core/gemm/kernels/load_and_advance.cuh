@@ -5,8 +5,13 @@
 
 namespace gpuprim::gemm {
 
-// Gives 0 unless the element exists. Left to itself, the compiler multiplies out every address, in several times the
-// instructions and registers.
+// Left to itself, the compiler multiplies out every address, in several times the instructions and registers.
+template <class T>
+__device__ void advance(const T*& from, int64_t stride) {
+  asm volatile("add.s64 %0, %0, %1;" : "+l"(from) : "l"(stride * sizeof(T)));
+}
+
+// Gives 0 unless the element exists.
 template <class T>
 __device__ T load_and_advance(const T*& from, int64_t stride, bool exists) {
   T value{};
@@ -16,7 +21,7 @@ __device__ T load_and_advance(const T*& from, int64_t stride, bool exists) {
     auto& bits = reinterpret_cast<uint16_t&>(value);
     if (exists) asm volatile("ld.global.b16 %0, [%1];" : "=h"(bits) : "l"(from) : "memory");
   }
-  asm volatile("add.s64 %0, %0, %1;" : "+l"(from) : "l"(stride * sizeof(T)));
+  advance(from, stride);
   return value;
 }
 

@@ -27,9 +27,7 @@ class OperandStream {
     lines_.k_major = !PanelKMajor;
     lines_.line_stride = PanelKMajor ? matrix.column_stride : matrix.row_stride;
     lines_.element_stride = PanelKMajor ? matrix.row_stride : matrix.column_stride;
-    lines_.corner = lines_.at(line(), element());
-    lines_.rows -= PanelKMajor ? element() : line();
-    lines_.depth -= PanelKMajor ? line() : element();
+    lines_.move_to(line(), element());
   }
 
   __device__ void load_step() {
