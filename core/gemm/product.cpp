@@ -28,11 +28,13 @@ int parts_of(const Plan& plan) { return plan.member.kernel == Kernel::kWgmmaSpli
 Operand place_copy(const Plan& plan, Operand operand, int k, ScratchCursor& scratch) {
   if (!plan.copies(operand.layout)) return operand;
   Matrix copy = copy_layout(operand.layout, operand.rows, k);
-  copy.data = scratch.take<uint16_t>(copy.batch_stride * operand.count * parts_of(plan));
+  const int64_t elements = copy.batch_stride * operand.count * parts_of(plan);
+  copy.data = scratch.take<uint16_t>(elements);
   copy.dtype = parts_of(plan) > 1 ? Dtype::kBf16 : operand.matrix.dtype;
   if (operand.count * parts_of(plan) == 1) copy.batch_stride = 0;
   operand.matrix = copy;
   operand.layout.aligned = true;
+  operand.span = {reinterpret_cast<uint64_t>(copy.data), reinterpret_cast<uint64_t>(copy.data) + 2 * elements};
   return operand;
 }
 

@@ -18,7 +18,7 @@ struct F32Stage {
   __device__ void start_loading(OperandLines<float>& lines, bool aligned) {
     if (lines.k_major) {
       start_copies<kF32Depth, 1, 1, kPitch>(lines);
-    } else if (Rows >= 32 && aligned) {
+    } else if (Rows >= 32 && aligned && lines.rows % 4 == 0) {  // memcheck counts a partial vector as whole.
       start_copies<Rows, 4, kPitch, 1>(lines);
     } else {
       start_copies<Rows, 1, kPitch, 1>(lines);

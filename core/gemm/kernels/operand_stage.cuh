@@ -33,14 +33,22 @@ class OperandStage {
   __device__ void start(uint16_t* stage) {
     if (!takes_part()) return;
     if (!is_aligned()) return start_loose(stage);
+    by_element_ = false;
     const int bytes = 2 * valid_elements();
     for_each_vector(stage, [&](int, bool exists, const uint16_t* from, uint16_t* to) {
-      copy_async<16>(to, from, exists ? bytes : 0);
+      // memcheck counts a partial vector as whole.
+      by_element_ |= exists && reinterpret_cast<uint64_t>(from + kVector) > operand_.span.end;
+      if (!by_element_) copy_async<16>(to, from, exists ? bytes : 0);
     });
   }
 
   __device__ void finish(uint16_t* stage) {
-    if (takes_part() && !is_aligned()) by_element_ ? copy_elements(stage) : finish_loose(stage);
+    if (by_element_) {
+      wait_for_copies();
+      copy_elements(stage);
+    } else if (takes_part() && !is_aligned()) {
+      finish_loose(stage);
+    }
     lines_.advance(kStageDepth);
   }
 
