@@ -59,6 +59,7 @@ void GpuQueue::release_resources() {
 }
 
 Scratch& GpuQueue::scratch() {
+  if (!capturing()) return *direct_scratch_;  // A third of the cost of the full question.
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
   unsigned long long id = 0;
   cudaGraph_t graph = nullptr;
@@ -78,10 +79,10 @@ FaultWord GpuQueue::fault_word(const FaultSource& source) {
 }
 
 bool GpuQueue::capturing() {
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  const cudaError_t asked = cudaStreamIsCapturing(stream_, &status);
-  ignore(asked);  // A broken context is for the next real call to report: its queue must still be destroyable.
-  return asked == cudaErrorStreamCaptureImplicit || status != cudaStreamCaptureStatusNone;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  // A broken context is for the next real call to report: its queue must still be destroyable.
+  const CUresult asked = GPUPRIM_DRIVER(cuStreamIsCapturing)(stream_, &status);
+  return asked == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 void GpuQueue::synchronize() { check(cudaStreamSynchronize(stream_), "finish the queue's work"); }

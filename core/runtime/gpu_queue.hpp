@@ -9,7 +9,7 @@
 #include <optional>
 #include <tuple>
 #include <type_traits>
-#include <unordered_set>
+#include <unordered_map>
 
 #include "runtime/device.hpp"
 #include "runtime/queue.hpp"
@@ -72,7 +72,7 @@ class GpuQueue final : public Queue {
            bool check_pointers);
 
   Scratch& scratch();
-  void prepare(const void* kernel);
+  CUfunction prepare(const void* kernel);
   void launch_erased(const void* kernel, const LaunchShape& shape, void** arguments);
   int resident_blocks_erased(const void* kernel, const LaunchShape& shape);
 
@@ -94,7 +94,7 @@ class GpuQueue final : public Queue {
   Scratch* capture_scratch_ = nullptr;
   unsigned long long capture_id_ = 0;
 
-  std::unordered_set<const void*> prepared_;
+  std::unordered_map<const void*, CUfunction> prepared_;
   std::map<std::tuple<const void*, unsigned, size_t, unsigned>, int> resident_blocks_;
 };
 
