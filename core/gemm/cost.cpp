@@ -16,65 +16,65 @@ struct MemberCost {
 
 // In the order of kFamily.
 constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
-    {1.74, 0.797, 0.686, 1.25},    // wgmma 128x256
-    {0.875, 0.621, 0.551, 1.48},   // wgmma 128x192
-    {1.07, 0.484, 0.33, 1.04},     // wgmma 128x128
-    {0.882, 0.296, 0.179, 1.14},   // wgmma 128x64
-    {1.16, 0.313, 0.197, 0.969},   // wgmma 64x128
-    {0.928, 0.09, 0.116, 0.982},   // wgmma 64x64
-    {0.566, 0.07, 0.0981, 0.932},  // wgmma 64x32
-    {3.09, 2.01, 1.49, 0.955},     // wgmma_split 128x128
-    {2.6, 1.06, 0.564, 0.83},      // wgmma_split 128x64
-    {2.25, 1.62, 1.58, 1.34},      // wgmma_stream 128x128
-    {1.11, 1.12, 1.38, 1.48},      // wgmma_stream 128x64
-    {1.19, 0.9, 1.12, 0.184},      // wgmma_stream 128x32
-    {3.24, 0.842, 0.318, 0.328},   // wgmma_stream 64x64
-    {2.61, 2.27, 1.65, 2.26},      // mma 128x128
-    {2, 0.75, 1, 0.9},             // mma 64x128
-    {1.9, 0.45, 0.8, 0.7},         // mma 64x64
-    {1.9, 0.55, 0.9, 0.7},         // mma 32x128
-    {1.8, 0.4, 0.85, 0.4},         // mma 16x128
-    {1.53, 1.83, 1.95, 1},         // mma_split 64x128
-    {1.86, 1.25, 1.34, 0.596},     // mma_split 32x128
-    {2.11, 1.21, 1.36, 0.536},     // mma_split 64x64
-    {1.07, 3.02, 1.59, 1.53},      // fma 128x128
-    {1.1, 1.6, 1.2, 1.4},          // fma 64x128
-    {1.1, 1.6, 1.4, 1.4},          // fma 32x256
-    {1.12, 0.775, 0.518, 1.62},    // fma 32x64
-    {1.98, 0.631, 0.485, 0.246},   // fma 8x128
-    {0.439, 0.348, 0.78, 0.954},   // dot 4x64
-    {0.568, 0.508, 0.989, 0.951},  // dot 4x16
-    {2.01, 1.04, 0.348, 0.185},    // dot 4x4
-    {1.11, 0.627, 0.423, 0.37},    // dot 1x64
-    {1.29, 0.99, 0.385, 0.199},    // dot 1x16
-    {1.23, 1.23, 0.361, 0.242},    // dot 1x4
+    {1.71, 0.799, 0.678, 1.27},   // wgmma 128x256
+    {0.826, 0.633, 0.532, 1.52},  // wgmma 128x192
+    {1.05, 0.495, 0.303, 1.16},   // wgmma 128x128
+    {0.828, 0.315, 0.186, 1.16},  // wgmma 128x64
+    {1.16, 0.321, 0.209, 0.969},  // wgmma 64x128
+    {0.934, 0.09, 0.122, 0.995},  // wgmma 64x64
+    {0.566, 0.07, 0.104, 0.932},  // wgmma 64x32
+    {2.35, 2.13, 1.66, 0.93},     // wgmma_split 128x128
+    {2.32, 1.13, 0.706, 0.825},   // wgmma_split 128x64
+    {1.66, 1.6, 1.6, 1.55},       // wgmma_stream 128x128
+    {0.957, 1.14, 1.38, 1.58},    // wgmma_stream 128x64
+    {1, 0.896, 1.17, 0.102},      // wgmma_stream 128x32
+    {3.19, 0.869, 0.294, 0.303},  // wgmma_stream 64x64
+    {2.42, 2.7, 1.68, 2.34},      // mma 128x128
+    {1.43, 0.774, 1.21, 1.47},    // mma 64x128
+    {1.39, 0.593, 0.744, 0.819},  // mma 64x64
+    {1.59, 0.673, 0.889, 1.22},   // mma 32x128
+    {1.38, 0.402, 0.993, 0.844},  // mma 16x128
+    {1.43, 1.83, 1.98, 0.915},    // mma_split 64x128
+    {1.74, 1.27, 1.34, 0.529},    // mma_split 32x128
+    {2.09, 1.21, 1.36, 0.455},    // mma_split 64x64
+    {1.25, 3.02, 1.7, 1.58},      // fma 128x128
+    {1.39, 1.61, 1.58, 1.16},     // fma 64x128
+    {1.71, 2.2, 1.27, 0.964},     // fma 32x256
+    {1.21, 0.775, 0.507, 1.47},   // fma 32x64
+    {1.98, 0.636, 0.469, 0.233},  // fma 8x128
+    {0.241, 0.496, 0.757, 1.16},  // dot 4x64
+    {0.382, 0.678, 0.793, 1.25},  // dot 4x16
+    {1.63, 1.31, 0.332, 0.182},   // dot 4x4
+    {1.08, 0.65, 0.743, 0.122},   // dot 1x64
+    {1.19, 1.16, 0.318, 0.164},   // dot 1x16
+    {1.03, 1.75, 0.363, 0.242},   // dot 1x4
 }};
 
-constexpr double kMemoryBytesPerMicrosecond = 3.49e6;
-constexpr double kCacheBytesPerMicrosecond = 8.61e6;
-constexpr double kBlockBytesPerMicrosecond = 1.04e5;
-constexpr double kLoadLatency = 1.27;
-constexpr double kLooseLoadFactor = 1.19;     // On a step, for each operand that is read in place though misaligned.
-constexpr double kScatteredFactor = 1.5;      // On a dot step whose lanes run along K, if A does not.
+constexpr double kMemoryBytesPerMicrosecond = 3.29e6;
+constexpr double kCacheBytesPerMicrosecond = 1.29e7;
+constexpr double kBlockBytesPerMicrosecond = 8.95e4;
+constexpr double kLoadLatency = 1.29;
+constexpr double kLooseLoadFactor = 1.44;     // On a step, for each operand that is read in place though misaligned.
+constexpr double kScatteredFactor = 1.22;     // On a dot step whose lanes run along K, if A does not.
 constexpr double kTransposingFactor = 1.1;    // On a step of staged f32, for each operand that runs along K.
-constexpr double kRunOverheadBytes = 8.14;    // What memory loses on each run, where lines run along M or N.
-constexpr double kEmptyStepDiscount = 0.483;  // For the part of a last step that lies beyond K.
-constexpr double kWriteFactor = 1.36;
-constexpr double kCopyLineOverhead = 19;  // In elements.
-constexpr double kMemoryLossWithoutTma = 0.958;
-constexpr double kRereadShare = 0.0482;  // Of what other blocks also load, yet comes from memory again.
-constexpr double kStorePerElement = 5.62e-5;
-constexpr double kWideStorePerElement = 0.000104;
-constexpr double kRowStorePerElement = 5.55e-5;
-constexpr double kTransposedStoreFactor = 2.56;
-constexpr double kSumStart = 1.31;
-constexpr double kSumPerSlice = 0.00338;
-constexpr double kPartialBytesPerMicrosecond = 1.25e6;
-constexpr double kCopyStart = 2.52;
-constexpr double kCopyBytesPerMicrosecond = 2.82e6;
-constexpr double kClusterStart = 0.24;
-constexpr double kCrowdingFactor = 1.15;  // For two TMA blocks on a multiprocessor, which drift apart.
-constexpr double kIdleDiscount = 0.363;   // Idle multiprocessors leave power and bandwidth to the busy ones.
+constexpr double kRunOverheadBytes = 4.27;    // What memory loses on each run, where lines run along M or N.
+constexpr double kEmptyStepDiscount = 0.502;  // For the part of a last step that lies beyond K.
+constexpr double kWriteFactor = 1.18;
+constexpr double kCopyLineOverhead = 38.1;  // In elements.
+constexpr double kMemoryLossWithoutTma = 1;
+constexpr double kRereadShare = 0.0365;  // Of what other blocks also load, yet comes from memory again.
+constexpr double kStorePerElement = 4.67e-5;
+constexpr double kWideStorePerElement = 0.000119;
+constexpr double kRowStorePerElement = 5.83e-5;
+constexpr double kTransposedStoreFactor = 3.1;
+constexpr double kSumStart = 1.45;
+constexpr double kSumPerSlice = 0.00551;
+constexpr double kPartialBytesPerMicrosecond = 1.3e6;
+constexpr double kCopyStart = 2.46;
+constexpr double kCopyBytesPerMicrosecond = 2.91e6;
+constexpr double kClusterStart = 0.257;
+constexpr double kCrowdingFactor = 1.13;  // For two TMA blocks on a multiprocessor, which drift apart.
+constexpr double kIdleDiscount = 0.48;    // Idle multiprocessors leave power and bandwidth to the busy ones.
 
 // Two limits that bind at once take a little longer than either.
 double overlapped(double first, double second) {
