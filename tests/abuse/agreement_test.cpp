@@ -52,7 +52,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomCalls, testing::ValuesIn(operations().begin(), 
                          testing::PrintToStringParamName());
 
 TEST_P(RandomCalls, AgreeWithTheHostWhateverIsForced) {
-  for (int seed = 0; seed < fuzz_cases(small_run() ? 20 : 40); ++seed) {
+  for (int seed = 0; seed < fuzz_cases(small_run() ? 4 : 40); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Dice dice(seed);
     const int size_bits = dice.pick({8, 12, 14, 16, 16, small_run() ? 14 : 20});

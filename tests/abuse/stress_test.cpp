@@ -49,20 +49,28 @@ void on_every_thread(Clock::duration expected, const std::function<void(int)>& w
   }
 }
 
+// The driver itself keeps about 210 bytes for good of every launched graph that has a user object.
+constexpr int64_t kDriverBytesPerGraph = 256;
+
+using Workers = std::vector<std::optional<Worker>>;
+
 struct MemoryUse {
+  int64_t graphs = 0;
   int64_t pool = pool_bytes_in_use();
   int64_t free_on_device = free_device_bytes();
   int64_t heap = static_cast<int64_t>(mallinfo2().uordblks);
 };
 
 // The driver lets go of a destroyed graph on a thread of its own, and a later call frees the graph's scratch.
-MemoryUse settled_memory_use(const TestQueue& queue) {
+MemoryUse settled_memory_use(const TestQueue& queue, const Workers& workers) {
   for (int calls = 0; calls < 5; ++calls) {
     must(cudaDeviceSynchronize());
     std::this_thread::sleep_for(10ms);
     queue.synchronize();
   }
-  return {};
+  MemoryUse use;
+  for (const auto& worker : workers) use.graphs += worker->graphs_captured();
+  return use;
 }
 
 // Caches fill and other processes come and go, but only a leak takes more in every round.
@@ -71,21 +79,22 @@ void expect_no_growth(const std::vector<MemoryUse>& use) {
   int64_t least_heap_growth = INT64_MAX;
   for (size_t round = 1; round < use.size(); ++round) {
     least_device_growth = std::min(least_device_growth, use[round - 1].free_on_device - use[round].free_on_device);
-    least_heap_growth = std::min(least_heap_growth, use[round].heap - use[round - 1].heap);
+    const int64_t drivers = (use[round].graphs - use[round - 1].graphs) * kDriverBytesPerGraph;
+    least_heap_growth = std::min(least_heap_growth, use[round].heap - use[round - 1].heap - drivers);
   }
   EXPECT_LE(use.back().pool, use.front().pool);
   EXPECT_LE(least_device_growth, 0);
-  EXPECT_LE(least_heap_growth, 16 << 10);
+  EXPECT_LE(least_heap_growth, 4 << 10);
 }
 
 using Stress = GpuTest;
 
 TEST_F(Stress, EveryResultIsRightNothingHangsAndMemoryDoesNotGrow) {
   const auto round_time = 1000ms * setting("GPUPRIM_STRESS_SECONDS", 1) / round_count();
-  std::vector<std::optional<Worker>> workers(thread_count());
+  Workers workers(thread_count());
   on_every_thread(0s, [&](int index) { workers.at(index).emplace(index, queue()).warm_up(); });
 
-  std::vector<MemoryUse> use{settled_memory_use(queue())};
+  std::vector<MemoryUse> use{settled_memory_use(queue(), workers)};
   std::atomic<int64_t> checked = 0;
   for (int round = 0; round < round_count() && !HasFailure(); ++round) {
     {
@@ -96,9 +105,10 @@ TEST_F(Stress, EveryResultIsRightNothingHangsAndMemoryDoesNotGrow) {
         while (Clock::now() < end);
       });
     }
-    const MemoryUse& now = use.emplace_back(settled_memory_use(queue()));
-    std::cout << checked << " results checked; bytes gained: pool " << now.pool - use[0].pool << ", device "
-              << use[0].free_on_device - now.free_on_device << ", heap " << now.heap - use[0].heap << '\n';
+    const MemoryUse& now = use.emplace_back(settled_memory_use(queue(), workers));
+    std::cout << checked << " results checked, " << now.graphs << " graphs; bytes gained: pool "
+              << now.pool - use[0].pool << ", device " << use[0].free_on_device - now.free_on_device << ", heap "
+              << now.heap - use[0].heap << '\n';
   }
   if (!HasFailure() && !small_run()) expect_no_growth(use);
 }

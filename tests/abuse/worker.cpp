@@ -88,6 +88,7 @@ void Worker::call_directly(gpuprim_queue* queue, const Jobs& jobs) {
 void Worker::capture_and_replay(const Jobs& jobs) {
   gpuprim_queue* queue = either_queue();
   TestGraph graph = own_.capture([&] { queue_up(own_, jobs); });
+  ++graphs_captured_;
   for (int replays = dice_.between(1, 3); replays > 0; --replays) must(gpuprim_graph_launch, queue, graph.get());
   graph.reset();
   check(queue, jobs, "in a new graph");

@@ -17,6 +17,7 @@ class Worker {
   void warm_up();
   // Runs a few calls back to back, in one of the ways below, and checks them. Returns how many.
   int take_random_step();
+  int64_t graphs_captured() const { return graphs_captured_; }
 
  private:
   using Jobs = std::vector<const Job*>;
@@ -40,6 +41,7 @@ class Worker {
   TestBarrier barrier_;
   Buffer totals_;
   Buffer fault_data_;
+  int64_t graphs_captured_ = 0;
 };
 
 }  // namespace gpuprim::test
