@@ -8,73 +8,76 @@ namespace gpuprim::gemm {
 namespace {
 
 struct MemberCost {
-  double start;  // Once.
-  double step;   // Of a multiprocessor's time.
-  double delay;  // Of a step, however many blocks share the multiprocessor.
-  double tile;   // Its set-up and its stores, likewise.
+  double start;   // Once.
+  double step;    // Of a multiprocessor's time.
+  double delay;   // Of a step, however many blocks share the multiprocessor.
+  double tile;    // Its set-up and its stores, likewise.
+  double finish;  // Of a multiprocessor's time, for each tile.
+  double memory;  // A factor on the time that its traffic takes.
 };
 
 // In the order of kFamily.
 constexpr std::array<MemberCost, kFamily.size()> kMemberCosts{{
-    {1.71, 0.799, 0.678, 1.27},   // wgmma 128x256
-    {0.826, 0.633, 0.532, 1.52},  // wgmma 128x192
-    {1.05, 0.495, 0.303, 1.16},   // wgmma 128x128
-    {0.828, 0.315, 0.186, 1.16},  // wgmma 128x64
-    {1.16, 0.321, 0.209, 0.969},  // wgmma 64x128
-    {0.934, 0.09, 0.122, 0.995},  // wgmma 64x64
-    {0.566, 0.07, 0.104, 0.932},  // wgmma 64x32
-    {2.35, 2.13, 1.66, 0.93},     // wgmma_split 128x128
-    {2.32, 1.13, 0.706, 0.825},   // wgmma_split 128x64
-    {1.66, 1.6, 1.6, 1.55},       // wgmma_stream 128x128
-    {0.957, 1.14, 1.38, 1.58},    // wgmma_stream 128x64
-    {1, 0.896, 1.17, 0.102},      // wgmma_stream 128x32
-    {3.19, 0.869, 0.294, 0.303},  // wgmma_stream 64x64
-    {2.42, 2.7, 1.68, 2.34},      // mma 128x128
-    {1.43, 0.774, 1.21, 1.47},    // mma 64x128
-    {1.39, 0.593, 0.744, 0.819},  // mma 64x64
-    {1.59, 0.673, 0.889, 1.22},   // mma 32x128
-    {1.38, 0.402, 0.993, 0.844},  // mma 16x128
-    {1.43, 1.83, 1.98, 0.915},    // mma_split 64x128
-    {1.74, 1.27, 1.34, 0.529},    // mma_split 32x128
-    {2.09, 1.21, 1.36, 0.455},    // mma_split 64x64
-    {1.25, 3.02, 1.7, 1.58},      // fma 128x128
-    {1.39, 1.61, 1.58, 1.16},     // fma 64x128
-    {1.71, 2.2, 1.27, 0.964},     // fma 32x256
-    {1.21, 0.775, 0.507, 1.47},   // fma 32x64
-    {1.98, 0.636, 0.469, 0.233},  // fma 8x128
-    {0.241, 0.496, 0.757, 1.16},  // dot 4x64
-    {0.382, 0.678, 0.793, 1.25},  // dot 4x16
-    {1.63, 1.31, 0.332, 0.182},   // dot 4x4
-    {1.08, 0.65, 0.743, 0.122},   // dot 1x64
-    {1.19, 1.16, 0.318, 0.164},   // dot 1x16
-    {1.03, 1.75, 0.363, 0.242},   // dot 1x4
+    {1.35, 0.7, 0.66, 1.29, 0.106, 1.21},        // wgmma 128x256
+    {0.62, 0.552, 0.517, 1.8, 0.102, 1.16},      // wgmma 128x192
+    {0.911, 0.439, 0.35, 1.15, 0.0999, 1.14},    // wgmma 128x128
+    {0.599, 0.294, 0.197, 1.46, 0.0796, 1},      // wgmma 128x64
+    {0.974, 0.326, 0.21, 1.22, 0.0723, 1.03},    // wgmma 64x128
+    {0.779, 0.09, 0.119, 1.2, 0.0953, 1},        // wgmma 64x64
+    {0.565, 0.07, 0.0987, 0.908, 0.1, 0.844},    // wgmma 64x32
+    {2.03, 2.14, 1.77, 0.95, 0.0782, 1.25},      // wgmma_split 128x128
+    {1.77, 1.16, 0.841, 1.21, 0.136, 0.997},     // wgmma_split 128x64
+    {1.97, 1.58, 1.58, 1.67, 0.1, 1.64},         // wgmma_stream 128x128
+    {0.876, 1.14, 1.42, 2.64, 0.458, 1.11},      // wgmma_stream 128x64
+    {0.693, 0.795, 1.34, 0.362, 0.602, 1.33},    // wgmma_stream 128x32
+    {3.64, 0.895, 0.294, 0.303, 0.0182, 0.351},  // wgmma_stream 64x64
+    {2.14, 2.53, 1.82, 2.84, 0.101, 1.94},       // mma 128x128
+    {1.49, 0.754, 1.26, 2.07, 0.211, 1.04},      // mma 64x128
+    {1.49, 0.516, 0.794, 0.685, 0.744, 1.78},    // mma 64x64
+    {1.34, 0.622, 0.909, 1.6, 0.804, 0.896},     // mma 32x128
+    {1.03, 0.402, 1.01, 1.55, 0.1, 1.01},        // mma 16x128
+    {1.86, 1.92, 2.09, 0.916, 0.1, 0.983},       // mma_split 64x128
+    {2.08, 1.32, 1.46, 0.404, 0.122, 1.18},      // mma_split 32x128
+    {2.52, 1.25, 1.45, 0.387, 0.12, 0.956},      // mma_split 64x64
+    {1.95, 3.43, 1.8, 1.8, 0.11, 0.762},         // fma 128x128
+    {1.38, 1.84, 1.99, 0.538, 0.107, 1.11},      // fma 64x128
+    {2.17, 2.48, 1.43, 0.855, 0.123, 0.68},      // fma 32x256
+    {1.69, 0.748, 0.512, 0.844, 0.544, 0.624},   // fma 32x64
+    {1.73, 0.586, 0.592, 0.281, 0.481, 1.17},    // fma 8x128
+    {0.0602, 0.425, 0.658, 1.31, 0.773, 1.06},   // dot 4x64
+    {0.129, 0.473, 0.784, 1.46, 0.974, 1.44},    // dot 4x16
+    {0.895, 1.12, 0.332, 0.182, 0.705, 1.39},    // dot 4x4
+    {0.912, 0.657, 0.818, 0.219, 0.198, 0.731},  // dot 1x64
+    {0.832, 1.06, 0.318, 0.164, 0.287, 0.724},   // dot 1x16
+    {1.07, 1.39, 0.363, 0.242, 0.119, 1.27},     // dot 1x4
 }};
 
-constexpr double kMemoryBytesPerMicrosecond = 3.29e6;
-constexpr double kCacheBytesPerMicrosecond = 1.29e7;
-constexpr double kBlockBytesPerMicrosecond = 8.95e4;
-constexpr double kLoadLatency = 1.29;
-constexpr double kLooseLoadFactor = 1.44;     // On a step, for each operand that is read in place though misaligned.
-constexpr double kScatteredFactor = 1.22;     // On a dot step whose lanes run along K, if A does not.
-constexpr double kTransposingFactor = 1.1;    // On a step of staged f32, for each operand that runs along K.
-constexpr double kRunOverheadBytes = 4.27;    // What memory loses on each run, where lines run along M or N.
-constexpr double kEmptyStepDiscount = 0.502;  // For the part of a last step that lies beyond K.
-constexpr double kWriteFactor = 1.18;
-constexpr double kCopyLineOverhead = 38.1;  // In elements.
-constexpr double kMemoryLossWithoutTma = 1;
-constexpr double kRereadShare = 0.0365;  // Of what other blocks also load, yet comes from memory again.
-constexpr double kStorePerElement = 4.67e-5;
-constexpr double kWideStorePerElement = 0.000119;
-constexpr double kRowStorePerElement = 5.83e-5;
-constexpr double kTransposedStoreFactor = 3.1;
-constexpr double kSumStart = 1.45;
-constexpr double kSumPerSlice = 0.00551;
-constexpr double kPartialBytesPerMicrosecond = 1.3e6;
-constexpr double kCopyStart = 2.46;
-constexpr double kCopyBytesPerMicrosecond = 2.91e6;
-constexpr double kClusterStart = 0.257;
-constexpr double kCrowdingFactor = 1.13;  // For two TMA blocks on a multiprocessor, which drift apart.
-constexpr double kIdleDiscount = 0.48;    // Idle multiprocessors leave power and bandwidth to the busy ones.
+constexpr double kMemoryBytesPerMicrosecond = 3.57e6;
+constexpr double kCacheBytesPerMicrosecond = 1.34e7;
+constexpr double kBlockBytesPerMicrosecond = 9.93e4;
+constexpr double kLoadLatency = 1.37;
+constexpr double kLooseLoadFactor = 1.4;      // On a step, for each operand that is read in place though misaligned.
+constexpr double kScatteredFactor = 1.28;     // On a dot step whose lanes run along K, if A does not.
+constexpr double kTransposingFactor = 1.08;   // On a step of staged f32, for each operand that runs along K.
+constexpr double kRunOverheadBytes = 3.32;    // What memory loses on each run, where lines run along M or N.
+constexpr double kEmptyStepDiscount = 0.652;  // For the part of a last step that lies beyond K.
+constexpr double kWriteFactor = 1.04;
+constexpr double kCopyLineOverhead = 39.8;  // In elements.
+constexpr double kRereadShare = 0.26;       // Of what other blocks also load, yet comes from memory again.
+constexpr double kStorePerElement = 2.71e-5;
+constexpr double kWideStorePerElement = 0.000121;
+constexpr double kRowStorePerElement = 5.85e-5;
+constexpr double kTransposedStoreFactor = 5.9;
+constexpr double kSumStart = 1.51;
+constexpr double kSumPerSlice = 0.00486;
+constexpr double kPartialBytesPerMicrosecond = 1.34e6;
+constexpr double kCopyStart = 2.64;
+constexpr double kCopyBytesPerMicrosecond = 3.1e6;
+constexpr double kMemoryStart = 0.234;
+constexpr double kPartialStorePerElement = 6.34e-6;
+constexpr double kClusterStart = 0.315;
+constexpr double kCrowdingFactor = 1.1;  // For two TMA blocks on a multiprocessor, which drift apart.
+constexpr double kIdleDiscount = 0.313;  // Idle multiprocessors leave power and bandwidth to the busy ones.
 
 // Two limits that bind at once take a little longer than either.
 double overlapped(double first, double second) {
@@ -117,7 +120,7 @@ class Estimate {
     const double turns = std::ceil(blocks / multiprocessors_);
     const double idle_share = 1 - blocks / multiprocessors_ / turns;
     const double step = std::max(cost_.step * layout_factor(), block_bytes / kBlockBytesPerMicrosecond);
-    const double work = turns * (steps * step * (1 - kIdleDiscount * idle_share) + stores);
+    const double work = turns * (steps * step * (1 - kIdleDiscount * idle_share) + stores + cost_.finish);
     const double delay =
         std::max(cost_.delay * layout_factor(), plan_.stages > 0 ? kLoadLatency * parts_ / plan_.stages : 0);
     const double chain = std::ceil(pieces / plan_.wave) * (steps * delay + cost_.tile + stores);
@@ -129,7 +132,8 @@ class Estimate {
                                  read_bytes(b_elements_, shape_.b, columns_ * plan_.cluster.n));
     const double written = share * schedule_.batch * schedule_.m * schedule_.n * shape_.output_bytes;
     const double memory = (read + kRereadShare * std::max(loaded - read, 0.0) + kWriteFactor * written) /
-                          kMemoryBytesPerMicrosecond * (plan_.member.uses_tma() ? 1 : kMemoryLossWithoutTma);
+                              kMemoryBytesPerMicrosecond * cost_.memory +
+                          kMemoryStart;
     const bool crowded = plan_.member.uses_tma() && turns > 1 && plan_.wave * plan_.cluster.area() > multiprocessors_;
     return overlapped(std::max(work, chain), std::max(memory, loaded / kCacheBytesPerMicrosecond)) *
            (crowded ? kCrowdingFactor : 1);
@@ -155,7 +159,7 @@ class Estimate {
   }
 
   double store_per_element(bool partial) const {
-    if (partial) return 0;
+    if (partial) return kPartialStorePerElement;
     if (!shape_.d.row_major) return kStorePerElement * kTransposedStoreFactor;
     if (shape_.output_bytes == 4) return kWideStorePerElement;
     if (plan_.member.kernel != Kernel::kWgmma || plan_.member.tile.n % 64 != 0) return kStorePerElement;
