@@ -96,7 +96,8 @@ class Estimate {
         rows_(std::min(schedule_.m, plan.member.tile.m)),
         columns_(std::min(schedule_.n, plan.member.tile.n)),
         a_elements_(1.0 * schedule_.m * static_cast<double>(shape.size.k * shape.a_count)),
-        b_elements_(1.0 * schedule_.n * static_cast<double>(shape.size.k * shape.b_count)),
+        b_elements_(1.0 * schedule_.n *
+                    static_cast<double>(shape.size.k * std::min(shape.b_count, shape.size.batch * shape.size.m))),
         parts_(plan.member.kernel == Kernel::kWgmmaSplit ? kSplitParts : 1),
         element_bytes_(shape.f32 && parts_ == 1 ? 4 : 2 * parts_) {}
 
@@ -119,10 +120,11 @@ class Estimate {
     // The work of the busiest multiprocessor, and the chain of waits of one of its blocks.
     const double turns = std::ceil(blocks / multiprocessors_);
     const double idle_share = 1 - blocks / multiprocessors_ / turns;
-    const double step = std::max(cost_.step * layout_factor(), block_bytes / kBlockBytesPerMicrosecond);
+    const double step =
+        std::max(cost_.step * layout_factor() * group_factor(), block_bytes / kBlockBytesPerMicrosecond);
     const double work = turns * (steps * step * (1 - kIdleDiscount * idle_share) + stores + cost_.finish);
-    const double delay =
-        std::max(cost_.delay * layout_factor(), plan_.stages > 0 ? kLoadLatency * parts_ / plan_.stages : 0);
+    const double delay = std::max(cost_.delay * layout_factor() * group_factor(),
+                                  plan_.stages > 0 ? kLoadLatency * parts_ / plan_.stages : 0);
     const double chain = std::ceil(pieces / plan_.wave) * (steps * delay + cost_.tile + stores);
 
     const double loaded =
@@ -141,6 +143,13 @@ class Estimate {
 
   double empty_share_of_last_step() const {
     return plan_.member.uses_tma() ? 0 : schedule_.steps - static_cast<double>(shape_.size.k) / plan_.member.depth();
+  }
+
+  // The schedule allows for the most tiles that groups can need. Usually there are fewer, and a warpgroup without rows
+  // sits out.
+  double group_factor() const {
+    if (shape_.groups == 1 || !plan_.member.uses_tma()) return 1;
+    return std::max(1.0 * schedule_.m / schedule_.row_tiles / schedule_.tile.m, 0.5);
   }
 
   double read_bytes(double elements, Layout layout, double rows) const {
