@@ -15,7 +15,7 @@ find_cmake = $$(tools/find-cmake "$(GPUPRIM_TOOLS)")
 cmake = cmake=$(find_cmake) && "$$cmake"
 ccache = $(shell command -v ccache)
 
-.PHONY: all configure bench test check-kernels check-install check-packages lint format abi bundle install package clean
+.PHONY: all configure bench test check-kernels check-install check-packages lint format abi performance-page bundle install package clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -58,6 +58,12 @@ abi: TARGET = print_abi
 abi: all
 	@"$(BUILD)/bin/print_abi" >"$(BUILD)/abi.txt"
 	@grep -vxFf tests/abi/abi.txt "$(BUILD)/abi.txt" | tee -a tests/abi/abi.txt
+
+performance-page: TARGET = product
+performance-page: all
+	"$(BUILD)/bin/gpuprim" report docs/results/h100.json -o docs/performance.md
+	@"$$(tools/conda-env "$(GPUPRIM_TOOLS)" matplotlib-base=3.10)/bin/python" tools/plot_speedups.py \
+	  docs/results/h100.json docs/results/speedups.svg
 
 bundle: all
 	@tools/pack-bundle "$(BUILD)"
