@@ -44,8 +44,7 @@ int own_prefetch(const Problem& problem) { return key_bytes_of(problem) <= 4 << 
 
 Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
   constexpr int kShortSpanBytes = 12 << 10;
-  constexpr int kLongTileWarps = 6;
-  constexpr int kPrefetchBytes = 4 << 20;
+  constexpr int kPrefetchBytes = 5 << 20;
   const int key_bytes = size_of(problem.selection.dtype);
   const int round_items = 32 * filter_run_items(key_bytes);
   const int round_shared_bytes = (round_items * key_bytes) + (32 * 4);
@@ -57,9 +56,10 @@ Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& 
   int rounds = static_cast<int>(std::min<int64_t>(half_wave, kShortSpanBytes / round_shared_bytes));
   int warps = half_wave > rounds || (all_rounds > 8 && all_rounds <= 4 * device.multiprocessors) ? 4 : 8;
   if (fills >= 8) {
-    // Two large tiles to a multiprocessor have the shortest look-backs, but the slowest start and end.
-    const int tile_bytes = (device.shared_bytes_per_multiprocessor / 2) - (2 * kChainSharedBytes);
-    warps = kLongTileWarps;
+    // A few large tiles have the shortest look-backs, but the slowest start and end. Narrow keys need more warps.
+    const int resident_tiles = key_bytes == 2 ? 3 : 2;
+    const int tile_bytes = (device.shared_bytes_per_multiprocessor / resident_tiles) - (2 * kChainSharedBytes);
+    warps = key_bytes == 2 ? 8 : 5;
     rounds = std::clamp(tile_bytes / (warps * round_shared_bytes), 1, kMaxRounds);
   }
   rounds = forced.rounds.value_or(rounds);
@@ -106,8 +106,8 @@ Plan plan_gather(const Problem& problem, int64_t items, const DeviceProperties& 
   const Rows& rows = problem.rows;
   const int span_items = forced.steps.value_or(steps_for(problem, items, device)) * kStepItems;
   const int unit = unit_bytes_of(rows);
-  const bool realign =
-      rows.bytes > 2 * kRowEndBytes && forced.realign.value_or(unit <= 4 && rows.bytes >= 128 ? 1 : 0) == 1;
+  const bool realign = rows.bytes > 2 * kRowEndBytes &&
+                       forced.realign.value_or(unit <= 4 && rows.bytes >= std::max(128, 64 * unit) ? 1 : 0) == 1;
   const int64_t row_pieces = realign ? (rows.bytes / 16) + (2 * kRowEndBytes / unit) : rows.bytes / unit;
   return {.layout = {.span_items = span_items,
                      .warp_shared_bytes = kListBytes + (round_up(span_items, kChunkItems) / 8),
