@@ -169,12 +169,30 @@ TEST_F(CompactProperties, FiltersAtEveryEdgeOfRunRoundSpanTileAndSlab) {
     for (const int edge : {2, run, 32 * run, 64 * run, 128 * run, 256 * run}) {
       for (const int items : {edge - 1, edge, edge + 1}) {
         const int64_t offset = dice.chance(0.5) ? 0 : dice.between(1, 70);
-        Call call = call_for_indices(dice, GPUPRIM_SELECT_NOT_EQUAL, dtype, items, offset, dice.one_of({0.5, 1.0}));
+        Call call =
+            call_for_indices(dice, GPUPRIM_SELECT_NOT_EQUAL, dtype, items, offset, dice.one_of({0.03, 0.5, 1.0}));
         call.args.values = call.args.keys;
         call.args.out_values = call.image.add(dtype, {items}, dice.between(0, 40));
         ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype << " " << items;
         ASSERT_THAT(queue().plan(), testing::HasSubstr("kernel=filter"));
       }
+    }
+  }
+}
+
+TEST_F(CompactProperties, FiltersRoundsThatAreSparseAndDenseByTurns) {
+  queue().set_option("compact.rounds", "6");
+  CompactRunner runner(queue());
+  Dice dice(7);
+  for (const gpuprim_dtype dtype : {GPUPRIM_DTYPE_F16, GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_I64}) {
+    for (const Pattern& pattern :
+         {Pattern{dice, 0.01}, Pattern{dice, 0.04}, Pattern{dice, 0.05, 20}, Pattern{dice, 0.5, 700}}) {
+      constexpr int64_t kItems = 30'000;
+      Call call = call_for_indices(dice, GPUPRIM_SELECT_NOT_EQUAL, dtype, kItems, dice.between(0, 9), 0);
+      fill_keys(call, pattern);
+      call.args.values = call.args.keys;
+      call.args.out_values = call.image.add(dtype, {kItems});
+      ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype << " " << pattern.density;
     }
   }
 }
