@@ -280,7 +280,8 @@ __device__ void check_keys(const Keys& keys, int items, FaultWord faults) {
 
 template <int kBits>
 __global__ __launch_bounds__(kThreads, kBits > 9 ? 3 : 4) void place_kernel(const __grid_constant__ Problem problem,
-                                                                            const __grid_constant__ Counts counts) {
+                                                                            const __grid_constant__ Counts counts,
+                                                                            int prefetch_ranges) {
   extern __shared__ uint4 memory[];
   Placer<kBits> placer(problem, *reinterpret_cast<Shared<kBits>*>(memory));
 
@@ -289,6 +290,12 @@ __global__ __launch_bounds__(kThreads, kBits > 9 ? 3 : 4) void place_kernel(cons
   const int64_t items = problem.length.read({}, false);
   const Range range = counts.range(problem.length, items, blockIdx.x);
   for (int64_t first = range.first; first < range.end || (first == 0 && blockIdx.x == 0); first += kTileItems) {
+    if (prefetch_ranges != 0 && threadIdx.x == 0) {
+      const int64_t ahead = first + (prefetch_ranges * (range.end - range.first));
+      const int64_t size = min(items - ahead, min(range.end - range.first, int64_t{kTileItems}));
+      const int bytes = problem.keys.bytes;
+      if (size > 0) prefetch_to_l2(static_cast<const std::byte*>(problem.keys.data) + (ahead * bytes), size * bytes);
+    }
     placer.load(first, range.end);
     if (first == range.first) placer.start_from_sums(counts);
     placer.write(static_cast<int>(placer.sort(false)), first);
@@ -332,7 +339,7 @@ void launch_narrowest(GpuQueue& queue, const Problem& problem, const Counts& cou
   if (plan.method == Method::kFewTiles) {
     queue.launch(place_few_kernel<kBits>, shape, problem, counts, faults);
   } else {
-    queue.launch(place_kernel<kBits>, shape, problem, counts);
+    queue.launch(place_kernel<kBits>, shape, problem, counts, plan.prefetch_ranges);
   }
 }
 

@@ -51,6 +51,7 @@ int narrow_bytes_for(const Problem& problem, const DeviceProperties& device, con
 Plan plan_many_tiles(const Problem& problem, const DeviceProperties& device, const Tuning& forced) {
   constexpr int64_t kMaxRangeItems = int64_t{1} << 31;  // A count has 32 bits.
   constexpr int64_t kMostCounts = 1 << 21;              // Bounds the scratch.
+  constexpr int kPrefetchRanges = 200;
 
   // Ranges of one tile make the blocks that run together write neighbouring memory.
   const int64_t items = problem.length.bound;
@@ -62,10 +63,14 @@ Plan plan_many_tiles(const Problem& problem, const DeviceProperties& device, con
   const int64_t ranges =
       std::max<int64_t>(forced.ranges.value_or(ceil_div(steps, range_steps)), ceil_div(items, kMaxRangeItems));
   require_supported(ranges <= kMaxRanges, "there are ", items, " keys; the most is ", kMaxRanges * kMaxRangeItems);
+  const int narrow_bytes = narrow_bytes_for(problem, device, forced);
+  // Longer ranges would push what they prefetch out of L2, and a narrow copy is there already.
+  const bool prefetch = device.hopper && range_steps <= kTileSteps && narrow_bytes == 0;
   return {.method = Method::kManyTiles,
           .ranges = static_cast<int>(ranges),
           .column_bits = std::min(static_cast<int>(std::bit_width(problem.buckets / 64U)), kMaxSummedColumnBits),
-          .narrow_bytes = narrow_bytes_for(problem, device, forced)};
+          .narrow_bytes = narrow_bytes,
+          .prefetch_ranges = prefetch ? kPrefetchRanges : 0};
 }
 
 }  // namespace

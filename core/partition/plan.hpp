@@ -31,6 +31,7 @@ struct Plan {
   int ranges;
   int column_bits;  // Both as in Counts.
   int narrow_bytes;
+  int prefetch_ranges;  // How far ahead of its own range a placing block prefetches; 0 for not at all.
 };
 
 Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tuning& forced);
