@@ -36,7 +36,7 @@ const mostHeld = 5 + 2*MaxWeights
 
 // A call is one use of the library: what it keeps alive, and how it failed.
 type call struct {
-	queue  *Queue
+	queue  *Queue // Set while its recordingLock is held.
 	held   [mostHeld]*lifetime
 	count  int
 	err    error
@@ -56,7 +56,12 @@ func (c *call) hold(name string, l *lifetime) {
 	c.count++
 }
 
-func (c *call) release() { releaseAll(c.held[:c.count]) }
+func (c *call) release() {
+	if c.queue != nil {
+		c.queue.recordingLock.RUnlock()
+	}
+	releaseAll(c.held[:c.count])
+}
 
 func releaseAll(held []*lifetime) {
 	for _, l := range held {
@@ -65,8 +70,9 @@ func releaseAll(held []*lifetime) {
 }
 
 func (c *call) begin(q *Queue) {
-	c.queue = q
 	c.hold("the queue", &q.life)
+	q.recordingLock.RLock()
+	c.queue = q
 }
 
 var leftOut C.gpuprim_tensor
@@ -110,7 +116,7 @@ func (c *call) run(function cFunction) error {
 
 // queued is result for work that a graph can capture.
 func (c *call) queued(status C.gpuprim_status) error {
-	if recording := c.queue.recording.Load(); recording != nil && status == C.GPUPRIM_OK {
+	if recording := c.queue.recording; recording != nil && status == C.GPUPRIM_OK {
 		recording.add(c.held[1:c.count])
 	}
 	return c.result(status)

@@ -81,3 +81,38 @@ func TestCloseDuringCalls(t *testing.T) {
 		}
 	})
 }
+
+// The graph must know every buffer that it recorded, or a launch could write to a closed one.
+func TestCaptureSeesCallsThatRaceWithIt(t *testing.T) {
+	r := newRig(t, Host)
+	var buffers [32]*Buffer[uint8]
+	for i := range buffers {
+		buffers[i] = zeros[uint8](r)
+	}
+	for range 1000 {
+		var graph *Graph
+		started := make(chan struct{})
+		inGoroutines(r, 2, func(id int) (err error) {
+			if id == 0 {
+				<-started
+				graph, err = r.q.Capture(func() error { runtime.Gosched(); return nil })
+				return err
+			}
+			close(started)
+			for _, b := range buffers {
+				err = errors.Join(err, b.FillBytes(r.q, 1))
+			}
+			return err
+		})
+		recorded := 0
+		for _, b := range buffers {
+			got, err := b.Read(r.q)
+			r.ok(errors.Join(err, b.FillBytes(r.q, 0)))
+			recorded += 1 - int(got[0])
+		}
+		if graph.Watched() != recorded {
+			t.Fatalf("the graph recorded work on %d buffers, but watches %d", recorded, graph.Watched())
+		}
+		r.ok(graph.Close())
+	}
+}

@@ -36,25 +36,35 @@ func (r *recording) add(uses []*lifetime) {
 	}
 }
 
-func (r *recording) list() []*lifetime {
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	return slices.Collect(maps.Keys(r.uses))
+// doAlone is do while no other call uses the queue.
+func (q *Queue) doAlone(function cFunction) error {
+	var c call
+	c.hold("the queue", &q.life)
+	q.recordingLock.Lock()
+	defer q.recordingLock.Unlock()
+	return c.run(function)
 }
 
 // Capture calls record, and returns as a graph the work that is queued meanwhile, instead of running it. That includes
 // other goroutines' work on this queue. The capture ends even if record fails or panics.
 func (q *Queue) Capture(record func() error) (*Graph, error) {
-	err := q.do(func(report *C.gpuprim_error) C.gpuprim_status { return C.gpuprim_capture_begin(q.raw, report) })
+	used := &recording{uses: map[*lifetime]struct{}{}}
+	err := q.doAlone(func(report *C.gpuprim_error) C.gpuprim_status {
+		status := C.gpuprim_capture_begin(q.raw, report)
+		if status == C.GPUPRIM_OK {
+			q.recording = used
+		}
+		return status
+	})
 	if err != nil {
 		return nil, err
 	}
-	used := &recording{uses: map[*lifetime]struct{}{}}
-	q.recording.Store(used)
 	end := func() (*C.gpuprim_graph, error) {
-		q.recording.Store(nil)
 		var raw *C.gpuprim_graph
-		err := q.do(func(report *C.gpuprim_error) C.gpuprim_status { return C.gpuprim_capture_end(q.raw, &raw, report) })
+		err := q.doAlone(func(report *C.gpuprim_error) C.gpuprim_status {
+			q.recording = nil
+			return C.gpuprim_capture_end(q.raw, &raw, report)
+		})
 		return raw, err
 	}
 
@@ -74,7 +84,7 @@ func (q *Queue) Capture(record func() error) (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Graph{raw: raw, uses: used.list()}, nil
+	return &Graph{raw: raw, uses: slices.Collect(maps.Keys(used.uses))}, nil
 }
 
 // Launch queues a graph that was captured on the same device. Launches of one graph run one after another.

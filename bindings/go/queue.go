@@ -9,16 +9,18 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
 // A Queue is a device, a stream and the scratch memory for work on that stream. Work runs in the order it was queued.
 // Calls on one queue take turns, so give each goroutine its own where their work should overlap.
 type Queue struct {
-	life      lifetime
-	raw       *C.gpuprim_queue
-	recording atomic.Pointer[recording]
+	life lifetime
+	raw  *C.gpuprim_queue
+
+	// Calls hold it to read, and the two ends of a capture to write, so that no work is recorded unnoticed.
+	recordingLock sync.RWMutex
+	recording     *recording
 
 	ownedLock sync.Mutex
 	owned     map[io.Closer]struct{} // Buffers and barriers, which cannot be freed without a queue.
