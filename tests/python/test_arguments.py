@@ -24,6 +24,8 @@ def test_comparands_stay_exact():
     keys = np.array([2**64 - 1, 2**64 - 2, 0], np.uint64)
     assert kept_indices(gpuprim.compact(keys, "equal", 2**64 - 2)) == [1]
     assert kept_indices(gpuprim.compact(keys, "equal", keys[0])) == [0]
+    assert kept_indices(gpuprim.compact(keys, "equal", np.array(keys[1]))) == [1]
+    assert kept_indices(gpuprim.compact(keys, "less", np.array(0.5))) == [2]
     assert kept_indices(gpuprim.compact(keys, "less", 2**70)) == [0, 1, 2]
 
 
@@ -57,6 +59,11 @@ def test_reductions_choose_dtypes_as_numpy_does(op, given, expected):
     result = gpuprim.reduce(x, op, -1, keepdims=True)
     assert result.dtype.name == expected
     np.testing.assert_array_equal(result.numpy(), getattr(x, op)(-1, keepdims=True), strict=True)
+
+
+def test_an_axis_may_be_a_numpy_integer():
+    x = np.ones((3, 11))  # A shape of its own, since axes that were seen before are cached.
+    assert gpuprim.reduce(x, "sum", np.int64(1)).numpy().tolist() == [11, 11, 11]
 
 
 def test_a_pair_asks_argmax_for_the_value_too():
@@ -99,6 +106,8 @@ def test_softmax_flags():
         (lambda: gpuprim.rescaled_reduce(MATRIX, MATRIX), TypeError, "list or tuple"),
         (lambda: gpuprim.tile_copy(KEYS, [2**64]), OverflowError, "fit"),
         (lambda: gpuprim.tile_copy(KEYS, shape=[-1]), ValueError, "negative"),
+        (lambda: gpuprim.tile_copy(KEYS, shape=[2.5]), TypeError, "integer"),
+        (lambda: gpuprim.tile_copy(KEYS, [0, 1]), ValueError, "more entries"),
         (lambda: gpuprim.fill(MATRIX.T), ValueError, "one run of bytes"),
         (lambda: gpuprim.fill(KEYS.copy(), 256), OverflowError, "fit"),
         (lambda: gpuprim.copy(KEYS, out=KEYS[:2].copy()), ValueError, "must be equal"),

@@ -60,6 +60,18 @@ def test_booleans_are_flags():
     assert kept.indices.numpy()[: kept.count.item()].tolist() == [1, 2]
 
 
+def test_a_count_is_false_when_it_is_zero():
+    assert [bool(gpuprim.compact(np.array([flag])).count) for flag in (False, True)] == [False, True]
+    with pytest.raises(ValueError, match="size 1"):
+        bool(gpuprim.asarray(np.ones(2)))
+
+
+def test_bfloat16_reaches_the_host_as_float32():
+    x = np.array([[1.5, -2.0], [0.25, 2.0**100]], np.float32)
+    np.testing.assert_array_equal(gpuprim.gemm(x, np.eye(2, dtype=x.dtype), dtype="bfloat16").numpy(), x, strict=True)
+    assert gpuprim.reduce(x[0], "sum", dtype="bfloat16").item() == -0.5
+
+
 def test_a_wrapper_and_its_exports_keep_the_source_alive():
     source = np.arange(4)
     alive = weakref.ref(source)

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -81,16 +82,26 @@ class Array:
         return self._home._current_queue()
 
     def numpy(self) -> Any:
-        """Waits for the work queued so far, and returns a copy in host memory. NumPy has no bfloat16."""
-        dtype = np.dtype(self._dtype.name)
+        """Waits for the work queued so far, and returns a copy in host memory.
+
+        NumPy has no bfloat16, so that becomes float32, exactly.
+        """
+        widened = self._dtype is DType.bfloat16
+        dtype = np.dtype("uint16" if widened else self._dtype.name)
         last = sum((size - 1) * stride for size, stride in zip(self._shape, self.strides, strict=True))
         span = np.empty(last + 1 if self.nbytes else 0, dtype)
         call(library.gpuprim_download, self.queue._handle, span.ctypes.data, self.address, span.nbytes)
-        return np.ndarray(self._shape, dtype, span, strides=[stride * dtype.itemsize for stride in self.strides])
+        if widened:
+            span = (span.astype(np.uint32) << 16).view(np.float32)
+        return np.ndarray(self._shape, span.dtype, span, strides=[stride * span.itemsize for stride in self.strides])
 
     def item(self) -> Any:
         """Waits likewise, and returns the only element as a Python number."""
         return self.numpy().item()
+
+    def __bool__(self) -> bool:
+        """Waits likewise. Without this, `while kept.count:` would never end."""
+        return bool(self.item())
 
     def __repr__(self) -> str:
         device = "HOST" if self._home.device == HOST else self._home.device
@@ -133,7 +144,7 @@ def _row_major(shape: tuple[int, ...]) -> tuple[int, ...]:
 def _tensor_without_memory(shape: Sequence[int], dtype: DType) -> tuple[abi.gpuprim_tensor, int]:
     if len(shape) > abi.GPUPRIM_MAX_RANK or min(shape, default=0) < 0:
         raise ValueError(f"shape is {shape}; it needs at most {abi.GPUPRIM_MAX_RANK} sizes, none of them negative")
-    sizes = tuple([fitting(ctypes.c_int64, int(size)) for size in shape])
+    sizes = tuple([fitting(ctypes.c_int64, operator.index(size)) for size in shape])
     return abi.gpuprim_tensor(dtype=dtype, rank=len(sizes), shape=sizes), math.prod(sizes) * dtype.itemsize
 
 

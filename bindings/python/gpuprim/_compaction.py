@@ -1,8 +1,8 @@
 """Compaction, partition and scan."""
 
 import ctypes
-from numbers import Integral
-from typing import Literal, NamedTuple
+import operator
+from typing import Any, Literal, NamedTuple
 
 from . import abi
 from ._array import Array, ArrayLike
@@ -32,10 +32,19 @@ class Partition(NamedTuple):
     offsets: Array
 
 
+def _integer_or_none(value: Any) -> int | None:
+    """Also finds the integer in any library's array of one element, which a float could round."""
+    try:
+        return None if isinstance(value, float) else operator.index(value)
+    except TypeError:
+        return None
+
+
 def _scalar(value: float) -> abi.gpuprim_scalar:
-    if isinstance(value, (int, Integral)) and -(2**63) <= int(value) < 2**64:
-        dtype = abi.GPUPRIM_DTYPE_I64 if int(value) < 2**63 else abi.GPUPRIM_DTYPE_U64
-        return abi.gpuprim_scalar(dtype=dtype, integer=value)
+    integer = _integer_or_none(value)
+    if integer is not None and -(2**63) <= integer < 2**64:
+        dtype = abi.GPUPRIM_DTYPE_I64 if integer < 2**63 else abi.GPUPRIM_DTYPE_U64
+        return abi.gpuprim_scalar(dtype=dtype, integer=integer)
     return abi.gpuprim_scalar(dtype=abi.GPUPRIM_DTYPE_F64, real=value)
 
 

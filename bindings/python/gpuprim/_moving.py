@@ -64,6 +64,8 @@ def tile_copy(
     """
     call = Call(queue)
     source = call.input(source)
+    if len(origin) > len(source._shape):
+        raise ValueError(f"origin is {origin}; it has more entries than the source's {len(source._shape)} axes")
     window = call.output(out, source._shape if shape is None else shape, source._dtype)
     args = abi.gpuprim_tile_copy_args(source=source._tensor, destination=window._tensor)
     args.origin = tuple([fitting(ctypes.c_int64, start) for start in origin])

@@ -42,7 +42,7 @@ class Rescaled(NamedTuple):
 @lru_cache(maxsize=1024)
 def _axes_and_shape(shape: tuple[int, ...], axis: Axis, keepdims: bool) -> tuple[int, tuple[int, ...]]:
     """The ABI's mask of axes, and the shape of the result."""
-    if axis == ():
+    if isinstance(axis, tuple) and not axis:
         raise ValueError("axis is (); name at least one axis, or pass None for all")
     axes = range(len(shape)) if axis is None else normalize_axis_tuple(axis, len(shape))
     sizes = (1 if index in axes else size for index, size in enumerate(shape) if keepdims or index not in axes)
