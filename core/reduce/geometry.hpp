@@ -13,6 +13,7 @@ inline constexpr int kVectorBytes = 16;
 inline constexpr int kStageLineBytes = 128;  // Shared memory is swizzled within lines, so a stage holds whole ones.
 inline constexpr int kRowVectors = 4;        // That a thread of the rows kernel has in flight.
 inline constexpr int kBlockRowsBlocks = 4;   // Per multiprocessor.
+inline constexpr int kFewItems = 4;          // Rows and segments this short are read from shared memory item by item.
 inline constexpr int kColumnsPerThread = 4;
 inline constexpr int kSegmentWindowBytes = 4096;  // Of items, per warp.
 inline constexpr int kMostSegmentBlocks = 8192;
@@ -36,9 +37,11 @@ constexpr int batch_items(Kernel kernel, Family family, int element_bytes, bool 
   return kernel == Kernel::kColumns || family == Family::kWeighted || wide ? 8 : 16;
 }
 
-// The runs and columns kernels are built only for f32, f16, bf16 and what shares their code, and for 32-bit keys.
+// The runs and columns kernels are built only for 32-bit dtypes, f16, bf16, and what shares their code. Exponentials
+// of doubles are too slow to gain from them.
 constexpr bool is_common(Family family, int element_bytes, bool wide, bool integer_keys) {
-  return family != Family::kWeighted && !wide && (element_bytes == 4 || (element_bytes == 2 && !integer_keys));
+  if (family == Family::kWeighted || (family == Family::kRescaled && wide)) return false;
+  return element_bytes == 4 || (element_bytes == 2 && !integer_keys);
 }
 
 // For 8- and 32-bit integers.

@@ -10,9 +10,11 @@ namespace {
 
 // Enough to pay for a thread's set-up and its share of the ladder.
 constexpr int kBatchesPerThread = 4;
+constexpr int kWeightedBatchesPerThread = 16;
 constexpr int kLongestShortRowBytes = 2048;
 constexpr int kUsualShortRowBytes = 1024;
 constexpr int kUsualShortColumn = 128;
+constexpr int64_t kLeastBlocksInWaves = 4096;
 constexpr int64_t kMostSplitBlocks = 16384;
 constexpr int kForcedParts = 4;
 
@@ -88,7 +90,7 @@ Kernel choose_kernel(const Recipe& recipe, const FullLayout& layout, const Tunin
 DensePlan plan_short_rows(const Recipe& recipe, const FullLayout& layout, const DeviceProperties& device,
                           const Tuning& tuning) {
   constexpr int kBytesPerLane = 128;
-  constexpr int kTileBytes = 16 << 10;
+  const int tile_bytes = (layout.bounds.run_length <= kFewItems ? 8 : 16) << 10;
   const int bytes = static_cast<int>(row_bytes(recipe, layout));
   const int64_t rows = layout.bounds.outputs;
   // Few rows get more lanes each, to finish sooner.
@@ -100,7 +102,7 @@ DensePlan plan_short_rows(const Recipe& recipe, const FullLayout& layout, const 
   const int most_teams = static_cast<int>(std::bit_floor<unsigned>(kWarp * kLongestShortRowBytes / bytes));
   ladder.teams = std::min(std::min(tuning.threads.value_or(128), kTeamThreads) / ladder.team, most_teams);
   const int64_t rounds_to_fill_gpu = rows / (ladder.teams * 4 * device.multiprocessors);
-  const int64_t rounds = std::min<int64_t>(tuning.tile_bytes.value_or(kTileBytes) / (ladder.teams * bytes),
+  const int64_t rounds = std::min<int64_t>(tuning.tile_bytes.value_or(tile_bytes) / (ladder.teams * bytes),
                                            tuning.tile_bytes ? INT32_MAX : rounds_to_fill_gpu);
   ladder.outputs_per_block = ladder.teams * std::max(static_cast<int>(rounds), 1);
   ladder.shared_bytes = static_cast<int>(stage_bytes(int64_t{ladder.outputs_per_block} * bytes));
@@ -141,16 +143,26 @@ void shape_teams_along_y(Ladder& ladder, const Demand& demand, int coalescing_la
   if (demand.teams == width && width <= room) ladder.teams = width;
 }
 
+// Some multiprocessors get less bandwidth than others, which only several waves of smaller blocks even out.
+int64_t usual_parts(const DensePlan& plan, const Demand& demand, int64_t tiles, int64_t resident_blocks) {
+  const int team = plan.ladder.team;
+  const int64_t wanted = ceil_div(demand.threads, team);
+  const int64_t chunks = demand.batches / team;
+  if (plan.kernel == Kernel::kBlockRows) {
+    // Without enough for waves, few blocks: they meet in one round, and leave room for the next kernel to start.
+    if (chunks * tiles < kLeastBlocksInWaves) return std::min(wanted, ceil_div(kTeamThreads, tiles));
+    return std::clamp(chunks * tiles / 2, kLeastBlocksInWaves, kMostSplitBlocks) / tiles;
+  }
+  const int64_t in_waves = std::min(chunks / 8, kMostSplitBlocks / tiles);
+  const bool waves = plan.kernel <= Kernel::kRuns && 2 * in_waves * tiles >= 5 * resident_blocks;
+  return waves ? in_waves : std::min(wanted, resident_blocks / tiles);
+}
+
 void split_across_blocks(DensePlan& plan, const Demand& demand, int state_size, int64_t resident_threads,
                          const Tuning& tuning) {
   Ladder& ladder = plan.ladder;
   const int64_t tiles = ceil_div(demand.teams, ladder.teams);
-  const int64_t resident_blocks = resident_threads / round_up(ladder.team * ladder.teams, kWarp);
-  int64_t parts = std::min(ceil_div(demand.threads, ladder.team), resident_blocks / tiles);
-  // Some multiprocessors get less bandwidth than others, which only several waves of smaller blocks even out.
-  const int64_t per_block = int64_t{ladder.team} * (plan.kernel == Kernel::kBlockRows ? 2 : 8);
-  const int64_t in_waves = std::min(demand.batches / per_block, kMostSplitBlocks / tiles);
-  if (plan.kernel <= Kernel::kRuns && 2 * in_waves * tiles >= 5 * resident_blocks) parts = in_waves;
+  int64_t parts = usual_parts(plan, demand, tiles, resident_threads / round_up(ladder.team * ladder.teams, kWarp));
   if (tuning.level) parts = *tuning.level > Level::kBlock ? std::max<int64_t>(parts, kForcedParts) : 1;
   if (tuning.parts) parts = *tuning.parts;
   ladder.cluster = tuning.level == Level::kCluster;
@@ -200,8 +212,9 @@ DensePlan plan_teams(Kernel kernel, const Recipe& recipe, const FullLayout& layo
   Demand demand{.teams = std::max<int64_t>(ceil_div(bounds.outputs, per_thread), 1),
                 .batches = std::max<int64_t>(bounds.runs * batches_per_run, 1),
                 .largest_block = std::min(tuning.threads.value_or(kTeamThreads), kTeamThreads)};
-  demand.threads = std::clamp<int64_t>(std::max(demand.batches / kBatchesPerThread, resident_threads / demand.teams), 1,
-                                       demand.batches);
+  const int batches_each = family == Family::kWeighted ? kWeightedBatchesPerThread : kBatchesPerThread;
+  demand.threads =
+      std::clamp<int64_t>(std::max(demand.batches / batches_each, resident_threads / demand.teams), 1, demand.batches);
 
   // A thread's vector of columns makes its stores sparse, which shows when there are few rows.
   const bool vectors = columns && columns_are_vectors(recipe, layout) &&
@@ -218,6 +231,12 @@ DensePlan plan_teams(Kernel kernel, const Recipe& recipe, const FullLayout& layo
   }
   const int state_size = per_thread * state_bytes(family, recipe.wide());
   split_across_blocks(plan, demand, state_size, resident_threads, tuning);
+  // A cluster's blocks meet sooner than a grid's, which shows when there is little else to do.
+  if (kernel == Kernel::kBlockRows && device.hopper && !tuning.level && ladder.parts > 1 &&
+      ladder.parts <= kLargestCluster && demand.teams * ladder.parts <= device.multiprocessors / 2) {
+    ladder.cluster = true;
+    plan.slots = 0;
+  }
   plan.crews = form_crews(layout, ladder, batches_per_run);
   ladder.outputs_per_block = ladder.teams * per_thread;
   if (kernel >= Kernel::kRuns) ladder.shared_bytes = ladder.team * ladder.teams * state_size;

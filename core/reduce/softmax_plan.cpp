@@ -25,10 +25,12 @@ void split_rows(SoftmaxPlan& plan, int64_t bytes, int64_t tiles, const DevicePro
   const int64_t room = device.shared_bytes_per_block - kReservedBytes;
   int parts = 1;
   if (device.hopper && tuning.level.value_or(Level::kCluster) == Level::kCluster) {
+    // Multiprocessors come in groups of uneven sizes, so many of the largest clusters would have to share some.
+    const int roomy = 2 * tiles * kLargestCluster <= device.multiprocessors ? kLargestCluster : kPortableCluster;
     const int64_t to_fill_gpu = std::min(device.multiprocessors / tiles, bytes / kSmallestSliceBytes);
     const int largest = bytes > 2 * kPortableCluster * usual ? kLargestCluster : kPortableCluster;
     parts = std::max(power_of_two_above(ceil_div(bytes, usual), largest),
-                     static_cast<int>(std::bit_floor<uint64_t>(std::min<int64_t>(to_fill_gpu, kLargestCluster))));
+                     static_cast<int>(std::bit_floor<uint64_t>(std::min<int64_t>(to_fill_gpu, roomy))));
     parts = std::min(tuning.parts.value_or(std::max(parts, tuning.level ? 2 : 1)), kLargestCluster);
   }
   // Only half a multiprocessor each lets the largest cluster run on every Hopper card.

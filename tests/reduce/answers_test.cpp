@@ -228,7 +228,7 @@ TEST_P(ReductionAnswers, BadOffsetsAreAFault) {
     const double wrong =
         std::array{-1, INT32_MIN, INT32_MAX, at == 0 ? 3 : 1, at == kSegments ? 6001 : 5999}.at(turn % 5);
     std::fill_n(offsets.begin() + at, count, wrong);
-    Call call = segmented(GPUPRIM_OP_SUM, items, offsets);
+    Call call = segmented(turn % 4 < 2 ? GPUPRIM_OP_SUM : GPUPRIM_OP_MAX, items, offsets);
     if (turn % 3 == 0) call.offsets = Array::of(kI64, offsets);
     EXPECT_THAT(PlacedCall(queue(), call).run(), FailsWith(GPUPRIM_FAULT_BAD_OFFSETS, "gpuprim_segmented_reduce"))
         << turn;

@@ -63,6 +63,7 @@ TEST(ReductionPlan, KernelFollowsTheStrides) {
   EXPECT_EQ(dense(problem_of({1 << 20, 3}, 2)).kernel, Kernel::kShortRows);
   EXPECT_EQ(dense(problem_of({64, 32, 1000}, 0b101)).kernel, Kernel::kRuns);
   EXPECT_EQ(dense(problem_of({4096, 4096}, 1)).kernel, Kernel::kColumns);
+  EXPECT_EQ(dense(problem_of({4096, 4096}, 1, Dtype::kI32, Operator::kVariance)).kernel, Kernel::kColumns);
   EXPECT_TRUE(dense(problem_of({4096, 4096}, 1)).vector_loads);
   EXPECT_FALSE(dense(problem_of({4096, 4097}, 1)).vector_loads);
   EXPECT_EQ(dense(problem_of({4096, 4096}, 1, Dtype::kF64)).kernel, Kernel::kStrided);
@@ -77,6 +78,11 @@ TEST(ReductionPlan, LevelRisesWithTheRowLength) {
   }
   EXPECT_EQ(previous, Level::kGrid);
   EXPECT_EQ(dense(problem_of({1 << 24, 3}, 2)).ladder.level(), Level::kThread);
+}
+
+TEST(ReductionPlan, AFewBlocksFormAClusterWhereThereAreClusters) {
+  EXPECT_EQ(dense(problem_of({50000}, 1)).ladder.level(), Level::kCluster);
+  EXPECT_EQ(dense(problem_of({50000}, 1), {}, kSmallCard).ladder.level(), Level::kGrid);
 }
 
 TEST(ReductionPlan, RefusesWhatCannotBeForced) {

@@ -64,7 +64,21 @@ TEST_F(ReductionProperty, RowsKernel) {
   check_kernel("rows", Arrangement::kContiguousRuns, {"thread", "lanes", "warp", "block", "grid"});
 }
 
-TEST_F(ReductionProperty, BlockRowsKernel) { check_kernel("block_rows", Arrangement::kContiguousRuns, {}); }
+// It takes few of the random calls as they come, so they lose their flags.
+TEST_F(ReductionProperty, BlockRowsKernel) {
+  RandomCalls calls(7);
+  force({{"reduce.kernel", "block_rows"}});
+  for (int turn = 0; turn < RandomCalls::kTurns && failures() < 5; turn += small_run() ? 5 : 1) {
+    Call call = calls.reduce(turn, Arrangement::kContiguousRuns);
+    while (call.axes != 4 || call.input.shape[0] != 1) call = calls.reduce(turn, Arrangement::kContiguousRuns);
+    call.flags = 0;
+    for (const char* level : {"block", "cluster", "grid"}) {
+      force({{"reduce.level", level}});
+      check(call);
+    }
+  }
+  expect_reached("block_rows", {"block", "cluster", "grid"});
+}
 
 TEST_F(ReductionProperty, ShortRowsKernel) {
   check_kernel("short_rows", Arrangement::kPackedRows, {"thread", "lanes", "warp"});
@@ -72,7 +86,7 @@ TEST_F(ReductionProperty, ShortRowsKernel) {
 
 TEST_F(ReductionProperty, RunsKernel) { check_kernel("runs", Arrangement::kContiguousRuns, every_level()); }
 TEST_F(ReductionProperty, ColumnsKernel) { check_kernel("columns", Arrangement::kAny, every_level()); }
-TEST_F(ReductionProperty, ShortColumnsKernel) { check_kernel("short_columns", Arrangement::kAny, {}); }
+TEST_F(ReductionProperty, ShortColumnsKernel) { check_kernel("short_columns", Arrangement::kAny, {"thread"}); }
 TEST_F(ReductionProperty, StridedKernel) { check_kernel("strided", Arrangement::kAny, every_level()); }
 
 TEST_F(ReductionProperty, PlannedKernel) {

@@ -32,6 +32,8 @@ __device__ int elements_to_boundary(const Raw* pointer) {
   return -elements_past_boundary(pointer) & (kPerVector<Raw> - 1);
 }
 
+__device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
 // Later blocks start after the previous kernel anyway.
 inline constexpr unsigned kEarlyBlocks = 528;
 
@@ -111,18 +113,26 @@ __device__ void decode_vectors(Value (&values)[kCount], const void* vectors, Dty
   decode<kMayBeInteger>(values, raw, dtype, sign_bit);
 }
 
+// Passes `visit` a store(at, value) for the target's dtype, which is thus tested once for many stores.
+template <class Real, class Visit>
+__device__ void with_real_store(const Target& target, Visit visit) {
+  if (target.dtype == Dtype::kF32) {
+    visit([&](int64_t at, Real value) { static_cast<float*>(target.data)[at] = static_cast<float>(value); });
+  } else if (target.dtype == Dtype::kF64) {
+    visit([&](int64_t at, Real value) { static_cast<double*>(target.data)[at] = value; });
+  } else {
+    visit([&](int64_t at, Real value) {
+      const auto single = static_cast<float>(value);
+      static_cast<uint16_t*>(target.data)[at] = target.dtype == Dtype::kF16
+                                                    ? __half_as_ushort(__float2half_rn(single))
+                                                    : __bfloat16_as_ushort(__float2bfloat16_rn(single));
+    });
+  }
+}
+
 template <class Real>
 __device__ void store_real(const Target& target, int64_t at, Real value) {
-  if (target.dtype == Dtype::kF32) {
-    static_cast<float*>(target.data)[at] = static_cast<float>(value);
-  } else if (target.dtype == Dtype::kF64) {
-    static_cast<double*>(target.data)[at] = value;
-  } else {
-    const auto single = static_cast<float>(value);
-    static_cast<uint16_t*>(target.data)[at] = target.dtype == Dtype::kF16
-                                                  ? __half_as_ushort(__float2half_rn(single))
-                                                  : __bfloat16_as_ushort(__float2bfloat16_rn(single));
-  }
+  with_real_store<Real>(target, [&](auto store) { store(at, value); });
 }
 
 template <class Real>

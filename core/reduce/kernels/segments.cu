@@ -14,8 +14,6 @@ constexpr unsigned kWholeWarp = ~0U;
 constexpr int kClosingShift = 4;       // Closing a segment costs about as much as 2^4 items.
 constexpr int kLookAhead = 4 * kWarp;  // Offsets this far ahead are brought into L2.
 
-__device__ void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-
 struct SegmentParams {
   SegmentedProblem problem;
   int64_t largest_offset;
@@ -220,7 +218,7 @@ class Walk {
       const int previous = __shfl_up_sync(kWholeWarp, end, 1);
       const int begin = lane() == 0 ? position_ : previous;
       const unsigned items = static_cast<unsigned>(end) - static_cast<unsigned>(begin);
-      if (!__all_sync(kWholeWarp, distance <= static_cast<unsigned>(limit) && items <= stage_.kFew)) break;
+      if (!__all_sync(kWholeWarp, distance <= static_cast<unsigned>(limit) && items <= kFewItems)) break;
       next += words;
       lane_end_ = params_.offset_at(next);
       prefetch(next + (kLookAhead / kWarp - 1) * words);
@@ -255,7 +253,7 @@ class Walk {
 
     const int last_end = __shfl_sync(kWholeWarp, own_end, count - 1);
     Closed mine{lane(), inside, own_end - own_begin, op_.identity()};
-    only_few_ = !__any_sync(kWholeWarp, inside && own_end - own_begin > stage_.kFew);
+    only_few_ = !__any_sync(kWholeWarp, inside && own_end - own_begin > kFewItems);
     if (carrying_ || !only_few_) {
       mine = fold_by_teams(count, last_end - position_, own_begin, own_end);
     } else if (inside) {

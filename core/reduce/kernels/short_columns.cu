@@ -10,9 +10,6 @@ __global__ void __launch_bounds__(kTeamThreads) reduce_short_columns(const __gri
   const Op op{params.recipe};
   const Layout<kPlainTensors>& layout = params.layout;
   const int64_t first = int64_t{blockIdx.x} * params.outputs_per_block + threadIdx.x;
-  const auto locate = [&](int64_t output) {
-    return layout.kept.count == 1 ? layout.kept.axes[0].at(output) : layout.kept.locate(output);
-  };
 
   allow_next_kernel();
   wait_for_previous_kernel();
@@ -20,12 +17,21 @@ __global__ void __launch_bounds__(kTeamThreads) reduce_short_columns(const __gri
   if (first >= extents.outputs) return;
   const int length = static_cast<int>(extents.run_length);
   const uint32_t present = mask_within<kColumnsPerThread>(extents.outputs - first, static_cast<int>(blockDim.x));
+  Offsets<kPlainTensors> places[kColumnsPerThread];
+  if (layout.kept.count == 1) {
+    places[0] = layout.kept.axes[0].at(first);
+#pragma unroll
+    for (int i = 1; i < kColumnsPerThread; ++i) places[i] = layout.kept.axes[0].at(blockDim.x, places[i - 1]);
+  } else {
+#pragma unroll
+    for (int i = 0; i < kColumnsPerThread; ++i) places[i] = layout.kept.locate(first + i * blockDim.x);
+  }
   const Raw* columns[kColumnsPerThread];
   typename Op::State states[kColumnsPerThread];
 #pragma unroll
   for (int i = 0; i < kColumnsPerThread; ++i) {
-    const int64_t output = first + ((present >> i & 1) != 0 ? i * blockDim.x : 0);
-    columns[i] = static_cast<const Raw*>(params.recipe.input) + locate(output).of[kInput];
+    const int64_t start = (present >> i & 1) != 0 ? places[i].of[kInput] : places[0].of[kInput];
+    columns[i] = static_cast<const Raw*>(params.recipe.input) + start;
     states[i] = op.identity();
   }
 
@@ -43,7 +49,7 @@ __global__ void __launch_bounds__(kTeamThreads) reduce_short_columns(const __gri
   }
 #pragma unroll
   for (int i = 0; i < kColumnsPerThread; ++i) {
-    if ((present >> i & 1) != 0) op.finish(states[i], locate(first + i * blockDim.x), length);
+    if ((present >> i & 1) != 0) op.finish(states[i], places[i], length);
   }
 }
 

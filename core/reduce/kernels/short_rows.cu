@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(kTeamThreads, kIsWide<Op> ? 2 : 4)
   };
 
   // The shortest rows are bound by instructions, and have no bank conflicts to swizzle away.
-  if (length <= Stage<Raw>::kFew && team.size == 1) {
+  if (length <= kFewItems && team.size == 1) {
     const Stage<Raw, false> stage(shared_memory);
     fill(stage);
     Offsets<kPlainTensors> output = kept.at(first_row + team.index);

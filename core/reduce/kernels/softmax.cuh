@@ -44,7 +44,9 @@ struct SoftmaxTile {
   int items;
 
   // Waits for the previous kernel, since the length may come from it.
-  __device__ static SoftmaxTile claim(const SoftmaxParams& params, const BlockTeam& team) {
+  // Until then, `meanwhile(first_row, first_item)` may prepare.
+  template <class Meanwhile>
+  __device__ static SoftmaxTile claim(const SoftmaxParams& params, const BlockTeam& team, Meanwhile meanwhile) {
     unsigned tile = blockIdx.x / params.parts;
     unsigned part = blockIdx.x - tile * params.parts;
     if (params.states != nullptr) {
@@ -55,6 +57,7 @@ struct SoftmaxTile {
     }
     const int64_t first_row = int64_t{tile} * params.rows_per_block;
     const int64_t first_item = int64_t{part} * params.slice;
+    meanwhile(first_row, first_item);
     wait_for_previous_kernel();
     allow_next_kernel();
     const Extents extents = params.layout.extents(params.faults, blockIdx.x == 0 && team.thread == 0);
@@ -77,17 +80,17 @@ struct alignas(2 * sizeof(Real)) Normaliser {
     const Real divisor = mode.zero_masked && sum == 0 ? 1 : sum;
     return {Rescaled<Real>::reference_for(state.anchor), mode.logarithm ? log(divisor) : 1 / divisor};
   }
-
-  template <int kCount>
-  __device__ void apply(const Rescaled<Real>& op, SoftmaxMode mode, Real (&values)[kCount]) const {
-    if (mode.logarithm) {
-#pragma unroll
-      for (Real& value : values) value = (op.scaled(value) - reference) - term;
-    } else {
-#pragma unroll
-      for (Real& value : values) value = op.factor(op.scaled(value), reference) * term;
-    }
-  }
 };
+
+template <class Real, int kCount, class NormaliserOf>
+__device__ void normalise(const Rescaled<Real>& op, SoftmaxMode mode, Real (&values)[kCount], NormaliserOf of) {
+  if (mode.logarithm) {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) values[i] = (op.scaled(values[i]) - of(i).reference) - of(i).term;
+  } else {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) values[i] = op.factor(op.scaled(values[i]), of(i).reference) * of(i).term;
+  }
+}
 
 }  // namespace gpuprim::reduce

@@ -51,8 +51,8 @@ __device__ void write_span(const SoftmaxParams& params, const Stage<Raw>& stage,
   const unsigned inverse = span.rows > 1 ? 0x7fffffffU / span.length + 1 : 0;
   const auto normaliser_at = [&](int item) { return normalisers[__umulhi(2 * item, inverse)]; };
 
-  const bool vectors_fit = recipe.first.dtype == recipe.dtype && elements_past_boundary(destination) == skew &&
-                           (span.rows == 1 || (skew == 0 && span.length % kWidth == 0));
+  const bool vectors_fit = recipe.first.dtype == recipe.dtype && elements_past_boundary(destination) == skew;
+  const bool vectors_cross_rows = span.rows > 1 && (skew != 0 || span.length % kWidth != 0);
   const int head = vectors_fit ? min(elements_to_boundary(destination), count) : count;
   const int body = (count - head) & -kWidth;
 #pragma unroll 2
@@ -60,7 +60,11 @@ __device__ void write_span(const SoftmaxParams& params, const Stage<Raw>& stage,
     const uint4 vector = stage.vector(skew + item);
     Real values[kWidth];
     decode_vectors<false, Raw>(values, &vector, recipe.dtype, 0);
-    normaliser_at(item).apply(op, params.mode, values);
+    if (vectors_cross_rows) {
+      normalise(op, params.mode, values, [&](int i) { return normaliser_at(item + i); });
+    } else {
+      normalise(op, params.mode, values, [normaliser = normaliser_at(item)](int) { return normaliser; });
+    }
     *reinterpret_cast<uint4*>(destination + item) = pack(values, recipe.dtype);
   }
 #pragma unroll 2
@@ -68,7 +72,7 @@ __device__ void write_span(const SoftmaxParams& params, const Stage<Raw>& stage,
     const int item = edge < head ? edge : edge + body;
     Real value[1];
     decode<false>(value, &stage.element(skew + item), recipe.dtype, 0);
-    normaliser_at(item).apply(op, params.mode, value);
+    normalise(op, params.mode, value, [&](int) { return normaliser_at(item); });
     store_real(recipe.first, span.destination + item, value[0]);
   }
 }
@@ -85,7 +89,13 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
   auto* normalisers = reinterpret_cast<Normaliser<Real>*>(stage_of(params.packed ? 1 : team.teams));
   auto* shared = reinterpret_cast<State*>(normalisers + params.rows_per_block);
 
-  const SoftmaxTile tile = SoftmaxTile::claim(params, team);
+  const SoftmaxTile tile = SoftmaxTile::claim(params, team, [&](int64_t row, int64_t item) {
+    if (blockIdx.x >= kEarlyBlocks || team.thread != 0 || params.states != nullptr ||
+        row >= params.layout.bounds.outputs)
+      return;
+    warm_l2(static_cast<const Raw*>(params.recipe.input) + params.layout.kept.locate(row).of[kInput] + item,
+            min(params.layout.bounds.run_length - item, int64_t{params.slice}));
+  });
   if (tile.rows == 0) return;
   // Packed rows are one span for the whole block. Otherwise each team has a span of one row.
   const int span_row = params.packed ? 0 : team.index;
@@ -106,8 +116,12 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
     State state = op.identity();
     if (params.states == nullptr) {
       const int begin = stage.skew_of(span.source) + (row - span_row) * span.length;
-      if (row < tile.rows) stage.fold(op, state, begin, begin + span.length, team.rank, team.size, 0);
-      state = cluster_reduce<ResultIn::kAll>(state, op, team, shared);
+      if (span.length <= kFewItems && team.size == 1 && params.parts == 1) {
+        if (row < tile.rows) stage.fold_few(op, state, begin, begin + span.length, 0);
+      } else {
+        if (row < tile.rows) stage.fold(op, state, begin, begin + span.length, team.rank, team.size, 0);
+        state = cluster_reduce<ResultIn::kAll>(state, op, team, shared);
+      }
     } else if (row < tile.rows) {
       state = static_cast<const State*>(params.states)[tile.first_row + row];
     }

@@ -19,7 +19,7 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
   Raw* const held = reinterpret_cast<Raw*>(shared_memory) + team.index;
   const int held_step = team.size * team.teams;
 
-  const SoftmaxTile tile = SoftmaxTile::claim(params, team);
+  const SoftmaxTile tile = SoftmaxTile::claim(params, team, [](int64_t, int64_t) {});
   if (tile.rows == 0) return;
   const int64_t row = tile.first_row + min(team.index, tile.rows - 1);
   const int items = team.index < tile.rows ? tile.items : 0;
@@ -63,12 +63,14 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
     }
     Real values[kBatch];
     decode<false>(values, raw, recipe.dtype, 0);
-    normaliser.apply(op, params.mode, values);
-    int64_t at = offset(kFirst, item);
+    normalise(op, params.mode, values, [&](int) { return normaliser; });
+    with_real_store<Real>(recipe.first, [&](auto store) {
+      int64_t at = offset(kFirst, item);
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i, at += team.size * run.strides[kFirst]) {
-      if ((mask >> i & 1) != 0) store_real(recipe.first, at, values[i]);
-    }
+      for (int i = 0; i < kBatch; ++i, at += team.size * run.strides[kFirst]) {
+        if ((mask >> i & 1) != 0) store(at, values[i]);
+      }
+    });
   }
 }
 

@@ -11,7 +11,6 @@ template <class Raw, bool kSwizzled = true>
 class Stage {
  public:
   static constexpr int kWidth = kPerVector<Raw>;
-  static constexpr int kFew = 4;
 
   __device__ explicit Stage(void* shared) : bytes_(static_cast<unsigned char*>(shared)) {}
 
@@ -61,13 +60,13 @@ class Stage {
     }
   }
 
-  // As fold, by one lane, for at most kFew items.
+  // As fold, by one lane, for at most kFewItems items.
   template <class Op>
   __device__ void fold_few(const Op& op, typename Op::State& state, int begin, int end, int64_t index_base) const {
-    Raw raw[kFew];
+    Raw raw[kFewItems];
 #pragma unroll
-    for (int i = 0; i < kFew; ++i) raw[i] = element(begin + i);
-    fold_elements<kFew>(op, state, raw, low_bits(end - begin), [&](int i) { return index_base + (begin + i); });
+    for (int i = 0; i < kFewItems; ++i) raw[i] = element(begin + i);
+    fold_elements<kFewItems>(op, state, raw, low_bits(end - begin), [&](int i) { return index_base + (begin + i); });
   }
 
  private:

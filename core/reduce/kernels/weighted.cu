@@ -14,6 +14,19 @@ struct WeightedReader : ReaderBase<Weighted<Real>, Raw, Kernel::kStrided, kAllTe
                               const Offsets<kAllTensors>& run, const Share& share) {
     constexpr int kBatch = WeightedReader::kBatch;
     const Recipe& recipe = params.recipe;
+    // Registers hold too few bytes of a batch to cover the memory's latency, so the next chunk waits in L2.
+    const auto prefetch_chunk = [&](int64_t start) {
+      const int64_t item = start + share.lane * kBatch;
+      const auto fetch = [&](const auto* data, int tensor) {
+        if (params.layout.run.strides[tensor] == 1) prefetch(data + output->of[tensor] + run.of[tensor] + item);
+      };
+      if (item >= share.run_length) return;
+      fetch(static_cast<const Raw*>(recipe.input), kInput);
+#pragma unroll
+      for (int j = 0; j < GPUPRIM_MAX_WEIGHTS; ++j) {
+        if (j < recipe.weights.count) fetch(static_cast<const RawWeight*>(recipe.weights.data[j]), kWeights + j);
+      }
+    };
     ElementBatch<kBatch, kAllTensors>::for_each(params.layout.run, run, share, [&](const auto& batch) {
       Raw raw[kBatch];
       RawWeight raw_weights[GPUPRIM_MAX_WEIGHTS][kBatch];
@@ -22,6 +35,7 @@ struct WeightedReader : ReaderBase<Weighted<Real>, Raw, Kernel::kStrided, kAllTe
       for (int j = 0; j < GPUPRIM_MAX_WEIGHTS; ++j) {
         if (j < recipe.weights.count) batch.load(raw_weights[j], recipe.weights.data[j], kWeights + j, *output);
       }
+      prefetch_chunk(batch.first - share.lane + share.advance);
 
       Real factors[kBatch];
       decode<false>(factors, raw, recipe.dtype, 0);
