@@ -16,8 +16,12 @@ inline constexpr int kBlockRowsBlocks = 4;   // Per multiprocessor.
 inline constexpr int kFewItems = 4;          // Rows and segments this short are read from shared memory item by item.
 inline constexpr int kColumnsPerThread = 4;
 inline constexpr int kSegmentWindowBytes = 4096;  // Of items, per warp.
+inline constexpr int kScanItems = 16;             // Per lane. More would round an f32 sum too often.
+inline constexpr int kSlabItems = kWarp * kScanItems;
+inline constexpr int kSlabTableBytes = kSlabItems + kStageLineBytes / 2;
 inline constexpr int kMostSegmentBlocks = 8192;
 inline constexpr int kMostSegmentPieceBytes = 64;
+inline constexpr int kMostSegmentTailBytes = 32;
 inline constexpr int kSoftmaxThreads = 512;
 inline constexpr int kMostGridSlots = 1 << 18;
 
@@ -29,6 +33,11 @@ enum class Kernel : uint8_t {
   kColumns,       // Contiguous outputs, several per thread.
   kShortColumns,  // Likewise, with few items each.
   kStrided,       // Any layout; the only kernel that takes weights.
+};
+
+enum class SegmentKernel : uint8_t {
+  kTeams,  // Lanes share out the segments.
+  kScan,   // Lanes share out the items. For totals of f32, f16 and bf16.
 };
 
 // How many items of a run one thread loads at once.
@@ -56,9 +65,10 @@ constexpr int team_blocks(Kernel kernel, Family family, bool wide) {
 }
 
 // Fewer warps leave each more registers.
-constexpr int most_segment_warps(Family family, bool wide) {
+constexpr int most_segment_warps(SegmentKernel kernel, Family family, int element_bytes, bool wide) {
+  if (kernel == SegmentKernel::kScan) return element_bytes == 4 ? 24 : 20;
   if (wide || family == Family::kMoments) return 16;
-  return family == Family::kArg ? 20 : (family == Family::kTotal ? 32 : 24);
+  return family == Family::kArg ? 20 : 24;
 }
 
 // The shared memory that staging `bytes` takes, wherever they start, with room to read a few items too many.
@@ -67,6 +77,10 @@ constexpr int64_t stage_bytes(int64_t bytes) {
 }
 
 inline constexpr int kSegmentStageBytes = stage_bytes(kSegmentWindowBytes);
-inline constexpr int kSegmentWarpBytes = kSegmentStageBytes + kMostSegmentPieceBytes;
+
+// The shared memory of one warp: its window and, for a scan, two tables and a slab of partial results.
+constexpr int segment_walk_bytes(SegmentKernel kernel) {
+  return kSegmentStageBytes + (kernel == SegmentKernel::kScan ? 2 * kSlabTableBytes + kSlabItems * 4 : 0);
+}
 
 }  // namespace gpuprim::reduce

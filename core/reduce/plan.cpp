@@ -300,13 +300,27 @@ DensePlan plan_dense(const Recipe& recipe, const FullLayout& layout, const Devic
 SegmentPlan plan_segments(const SegmentedProblem& problem, const DeviceProperties& device, const Tuning& tuning) {
   constexpr int kLeastStepsPerWarp = 128;
   constexpr int kLeastWarpsPerBlock = 8;
-  const int most_warps = std::min(most_segment_warps(problem.recipe.family(), problem.recipe.wide()),
-                                  device.shared_bytes_per_block / kSegmentWarpBytes);
+  const Recipe& recipe = problem.recipe;
+  const bool can_scan = recipe.family() == Family::kTotal && is_floating(recipe.dtype) && !recipe.wide();
+  const bool mostly_short = problem.items / kScanItems < problem.segments.size;
+  SegmentPlan plan{
+      tuning.segment_kernel.value_or(can_scan && mostly_short ? SegmentKernel::kScan : SegmentKernel::kTeams)};
+  const bool scans = plan.kernel == SegmentKernel::kScan;
+  require_supported(can_scan || !scans,
+                    "option segmented_reduce.kernel is scan, which takes only totals of f32, f16 and bf16; use auto");
+  plan.closing_shift = scans ? 3 : 4;
+
+  const int warp_bytes = segment_walk_bytes(plan.kernel) + kMostSegmentPieceBytes;
+  const int most_warps =
+      std::min(most_segment_warps(plan.kernel, recipe.family(), size_of(recipe.dtype), recipe.wide()),
+               device.shared_bytes_per_block / warp_bytes);
   const int64_t warps = std::max<int64_t>(ceil_div(problem.items / 4 + problem.segments.size, kLeastStepsPerWarp), 1);
   const int64_t blocks = std::min<int64_t>(ceil_div(warps, kLeastWarpsPerBlock), device.multiprocessors);
-  const int64_t per_block = tuning.threads ? *tuning.threads / kWarp : ceil_div(warps, blocks);
-  return {.warps = static_cast<int>(std::min<int64_t>(per_block, most_warps)),
-          .blocks = std::min(tuning.parts.value_or(static_cast<int>(blocks)), kMostSegmentBlocks)};
+  plan.warps = static_cast<int>(
+      std::min<int64_t>(tuning.threads ? *tuning.threads / kWarp : ceil_div(warps, blocks), most_warps));
+  plan.blocks = std::min(tuning.parts.value_or(static_cast<int>(blocks)), kMostSegmentBlocks);
+  plan.shared_bytes = plan.warps * warp_bytes;
+  return plan;
 }
 
 }  // namespace gpuprim::reduce

@@ -15,6 +15,7 @@ enum class Level : uint8_t { kThread, kLanes, kWarp, kBlock, kCluster, kGrid };
 // What queue options have forced.
 struct Tuning {
   std::optional<Kernel> kernel;
+  std::optional<SegmentKernel> segment_kernel;
   std::optional<Level> level;
   std::optional<int> threads;
   std::optional<int> team;
@@ -55,8 +56,11 @@ struct DensePlan {
 };
 
 struct SegmentPlan {
+  SegmentKernel kernel = SegmentKernel::kTeams;
   int warps = 1;
   int blocks = 1;
+  int shared_bytes = 0;
+  int closing_shift = 0;
 };
 
 struct SoftmaxPlan {

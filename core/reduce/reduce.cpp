@@ -16,6 +16,7 @@ const FaultSource kRescaledReduce{"gpuprim_rescaled_reduce"};
 const FaultSource kSoftmax{"gpuprim_softmax"};
 
 constexpr std::array kKernelNames{"rows", "block_rows", "runs", "short_rows", "columns", "short_columns", "strided"};
+constexpr std::array kSegmentKernelNames{"teams", "scan"};
 constexpr std::array kLevelNames{"thread", "lanes", "warp", "block", "cluster", "grid"};
 
 std::vector<std::string> powers_of_two(int lowest, int highest) {
@@ -55,6 +56,9 @@ const Option kKernelOption{"reduce.kernel", "How items are loaded", {kKernelName
 const LadderOptions kReduceOptions{"reduce.level", "reduce.threads", "reduce.team", "reduce.parts", "reduce.tile"};
 const LadderOptions kSoftmaxOptions{"softmax.level", "softmax.threads", "softmax.team", "softmax.parts",
                                     "softmax.tile"};
+const Option kSegmentKernel{"segmented_reduce.kernel",
+                            "What the lanes of a warp share out",
+                            {kSegmentKernelNames.begin(), kSegmentKernelNames.end()}};
 const Option kSegmentWarps{"segmented_reduce.warps", "The most warps in a block", 1, 32};
 const Option kSegmentBlocks{"segmented_reduce.blocks", "The blocks that share the work", 1, kMostSegmentBlocks};
 
@@ -102,12 +106,16 @@ void run_dense(Queue& any_queue, const FaultSource& source, const DenseProblem& 
 void segmented_reduce_on_gpu(GpuQueue& queue, const SegmentedProblem& problem) {
   Tuning tuning{.parts = queue.options().get(kSegmentBlocks)};
   if (const auto warps = queue.options().get(kSegmentWarps)) tuning.threads = *warps * kWarp;
+  if (const auto kernel = queue.options().get(kSegmentKernel))
+    tuning.segment_kernel = static_cast<SegmentKernel>(*kernel);
   const SegmentPlan plan = plan_segments(problem, queue.properties(), tuning);
   if (problem.segments.size > 0) {
     launch_segments(queue, problem, plan, queue.fault_word(kSegmentedReduce),
-                    grid_slots(queue, plan.blocks * kMostSegmentPieceBytes / 4));
+                    grid_slots(queue, plan.blocks * kMostSegmentTailBytes / 4));
   }
-  queue.plan().set({{"kernel", "segments"}, {"warps", plan.warps}, {"blocks", plan.blocks}});
+  queue.plan().set({{"kernel", kSegmentKernelNames.at(static_cast<size_t>(plan.kernel))},
+                    {"warps", plan.warps},
+                    {"blocks", plan.blocks}});
 }
 
 // Softmax's first pass: leaves each row's anchor and sum side by side in scratch memory, in the order of the rows.

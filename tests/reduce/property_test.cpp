@@ -136,7 +136,33 @@ TEST_F(ReductionProperty, Segments) {
   for (int turn = 0; turn < RandomCalls::kTurns && failures() < 5; turn += small_run() ? 5 : 1) {
     force({{"segmented_reduce.warps", std::array{"auto", "1", "3", "32", "2"}.at(turn / 2 % 5)},
            {"segmented_reduce.blocks", std::array{"auto", "1", "2", "1", "7", "70", "auto"}.at(turn % 7)}});
-    EXPECT_TRUE(check(calls.segmented(turn)));
+    const Call call = calls.segmented(turn);
+    force({{"segmented_reduce.kernel", "teams"}});
+    EXPECT_TRUE(check(call));
+    force({{"segmented_reduce.kernel", "scan"}});
+    check(call);
+  }
+}
+
+// Many segments end in each window, and a few span several.
+TEST_F(ReductionProperty, ManyShortSegments) {
+  std::mt19937 engine(8);
+  force({{"segmented_reduce.warps", "2"}, {"segmented_reduce.blocks", "2"}});
+  for (int turn = 0; turn < 24; turn += small_run() ? 7 : 1) {
+    Numbers offsets{0};
+    while (offsets.size() < 5000) {
+      offsets.push_back(offsets.back() +
+                        static_cast<double>(engine() % (engine() % 500 == 0 ? 2000 : 2 + turn * turn / 6)));
+    }
+    const bool arg = turn % 5 == 2;
+    Call call{.operation = Operation::kSegmented,
+              .op = arg ? GPUPRIM_OP_ARGMIN : std::array{GPUPRIM_OP_MEAN, GPUPRIM_OP_SUM_OF_SQUARES}.at(turn / 2 % 2),
+              .input = Array::blank(turn % 3 == 0 ? GPUPRIM_DTYPE_BF16 : GPUPRIM_DTYPE_F32,
+                                    {static_cast<int64_t>(offsets.back())}),
+              .output = Array::blank(arg ? GPUPRIM_DTYPE_I64 : GPUPRIM_DTYPE_F32, {std::ssize(offsets) - 1}),
+              .offsets = Array::of(turn % 4 < 2 ? GPUPRIM_DTYPE_I32 : GPUPRIM_DTYPE_I64, offsets)};
+    call.input.fill([&] { return static_cast<double>(engine() % 100); });
+    EXPECT_TRUE(check(call));
   }
 }
 

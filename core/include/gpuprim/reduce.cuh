@@ -168,21 +168,31 @@ __device__ void publish(const State& state, unsigned long long* slots, int strid
   });
 }
 
-// Waits for a state, and leaves its slots clear for the next launch.
+// Whether the state has arrived. If not, what it gets is meaningless.
 template <class State>
-__device__ void collect(State& state, unsigned long long* slots, int stride) {
-  unsigned long long ready = 0;
-  while (ready == 0) {
-    ready = kSlotReady;
-    state = move_words(state, [&](unsigned, int position) {
-      unsigned long long slot = 0;
-      asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(slot) : "l"(slots + position * stride) : "memory");
-      ready &= slot;
-      return static_cast<unsigned>(slot);
-    });
-  }
+__device__ bool try_collect(State& state, const unsigned long long* slots, int stride) {
+  unsigned long long ready = kSlotReady;
+  state = move_words(state, [&](unsigned, int position) {
+    unsigned long long slot = 0;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(slot) : "l"(slots + position * stride) : "memory");
+    ready &= slot;
+    return static_cast<unsigned>(slot);
+  });
+  return ready != 0;
+}
+
+// Whoever has collected a state leaves its slots clear for the next launch.
+template <class State>
+__device__ void clear_slots(unsigned long long* slots, int stride) {
 #pragma unroll
   for (int position = 0; position < StateWords<State>::kCount; ++position) slots[position * stride] = 0;
+}
+
+template <class State>
+__device__ void collect(State& state, unsigned long long* slots, int stride) {
+  while (!try_collect(state, slots, stride)) {
+  }
+  clear_slots<State>(slots, stride);
 }
 
 // Waits for the cluster's threads, and shows them this one's writes to its block's shared memory. Unlike a full cluster

@@ -130,6 +130,32 @@ struct Total {
     }
   }
 
+  // For a scan of reals: turns each item into its own total.
+  template <int kCount>
+  __device__ void to_terms(Value (&values)[kCount]) const {
+    if (recipe.skip_nan) {
+#pragma unroll
+      for (Value& value : values) value = is_nan(value) ? padding(values, 0) : value;
+    }
+    if (recipe.op == Operator::kSumOfSquares) {
+#pragma unroll
+      for (Value& value : values) value *= value;
+    } else if (recipe.op == Operator::kCountNonzero) {
+#pragma unroll
+      for (Value& value : values) value = value != 0 ? 1 : 0;
+    }
+  }
+
+  // Passes `visit` a merge of terms or of states that need not test the operator.
+  template <class Visit>
+  __device__ void with_merge(Visit visit) const {
+    if (multiplies()) {
+      visit([](auto a, auto b) { return a * b; });
+    } else {
+      visit([](auto a, auto b) { return a + b; });
+    }
+  }
+
   __device__ void finish(State state, const Offsets<kPlainTensors>& offsets, int64_t items) const {
     const int64_t at = offsets.of[kFirst];
     if (!kInteger && recipe.direct) {

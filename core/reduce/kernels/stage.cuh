@@ -16,7 +16,9 @@ class Stage {
 
   __device__ static int skew_of(const Raw* source) { return elements_past_boundary(source); }
 
-  // `members` threads call this, and then synchronise. It reads nothing but the `count` items.
+  // `members` threads call this, and then synchronise. It reads nothing but the `count` items. With kStreaming they
+  // are the first to leave L2, and the stage must start on a line.
+  template <bool kStreaming = false>
   __device__ void fill(const Raw* source, int count, int member, int members, int64_t stride = 1) const {
     const int skew = skew_of(source);
     const int head = stride == 1 ? min(elements_to_boundary(source), count) : count;
@@ -24,10 +26,7 @@ class Stage {
     const int first = (skew + head) / kWidth;
     const auto* body = reinterpret_cast<const uint4*>(source + head);
 #pragma unroll 4
-    for (int i = member; i < vectors; i += members) {
-      const auto address = static_cast<unsigned>(__cvta_generic_to_shared(at((first + i) * kVectorBytes)));
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(body + i) : "memory");
-    }
+    for (int i = member; i < vectors; i += members) copy<kStreaming>((first + i) * kVectorBytes, body + i);
 #pragma unroll 1
     for (int edge = member; edge < count - vectors * kWidth; edge += members) {
       const int item = edge < head ? edge : edge + vectors * kWidth;
@@ -39,8 +38,8 @@ class Stage {
   __device__ Raw& element(int position) const {
     return *reinterpret_cast<Raw*>(at(position * static_cast<int>(sizeof(Raw))));
   }
-  __device__ uint4 vector(int position) const {
-    return *reinterpret_cast<const uint4*>(at(position * static_cast<int>(sizeof(Raw))));
+  __device__ uint4& vector(int position) const {
+    return *reinterpret_cast<uint4*>(at(position * static_cast<int>(sizeof(Raw))));
   }
 
   // Adds this lane's share of the positions [begin, end). An item's index is its position plus `index_base`.
@@ -71,7 +70,26 @@ class Stage {
 
  private:
   // Permutes the vectors of each line, so that rows a power of two apart start in different banks.
-  __device__ unsigned char* at(int byte) const { return bytes_ + (kSwizzled ? byte ^ (byte >> 3 & 0x70) : byte); }
+  __device__ static int swizzle(int byte) { return kSwizzled ? byte >> 3 & 0x70 : 0; }
+  __device__ unsigned char* at(int byte) const { return bytes_ + (byte ^ swizzle(byte)); }
+
+  template <bool kStreaming>
+  __device__ void copy(int byte, const uint4* source) const {
+#if __CUDA_ARCH__ >= 900
+    if constexpr (kStreaming) {
+      // The swizzle comes last: ptxas 13.0 folds a final addition into the copy, which with a hint is then illegal.
+      const unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(bytes_ + byte)) ^ swizzle(byte);
+      uint64_t policy = 0;
+      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
+                   "l"(policy)
+                   : "memory");
+      return;
+    }
+#endif
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(at(byte)));
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(source) : "memory");
+  }
 
   unsigned char* bytes_;
 };
