@@ -5,8 +5,8 @@
 namespace gpuprim::test::reduction {
 namespace {
 
-const std::vector<dim3> kBlocks{{1, 1, 1},  {32, 1, 1}, {1024, 1, 1}, {96, 3, 2}, {4, 8, 2},
-                                {33, 5, 3}, {2, 3, 1},  {1000, 1, 1}, {1, 128, 2}};
+const std::vector<dim3> kBlocks{{1, 1, 1},  {32, 1, 1}, {1024, 1, 1}, {96, 3, 2},   {4, 8, 2},
+                                {33, 5, 3}, {2, 3, 1},  {64, 2, 1},   {1000, 1, 1}, {1, 128, 2}};
 
 class Ladder : public GpuTest {
  protected:
@@ -37,6 +37,8 @@ class Ladder : public GpuTest {
 
   void check_every_block(LadderCall call) {
     for (const dim3& block : kBlocks) {
+      // racecheck takes very long over clusters of many threads.
+      if (small_run() && call.rung == Rung::kCluster && block.x * block.y * block.z > 128) continue;
       call.block = block;
       for (call.axis = 0; call.axis < 3; ++call.axis) check(call);
     }
@@ -57,7 +59,7 @@ TEST_F(Ladder, BlocksOfAnyShapeAlongAnyAxis) {
 TEST_F(Ladder, Clusters) {
   GPUPRIM_NEED_HOPPER();
   check_every_block({.rung = Rung::kCluster, .blocks = 3});
-  check_every_block({.rung = Rung::kCluster, .blocks = 8, .broadcast = true});
+  check_every_block({.rung = Rung::kCluster, .blocks = small_run() ? 2 : 8, .broadcast = true});
 }
 
 TEST_F(Ladder, Grids) {
