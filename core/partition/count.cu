@@ -59,7 +59,8 @@ __global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts
   }
   checker.report(faults);
   __syncthreads();
-  for (int bucket = threadIdx.x; bucket < problem.buckets; bucket += kThreads) {
+  // Whole strips, since the later kernels read them whole.
+  for (int bucket = threadIdx.x; bucket < round_up(problem.buckets, 1 << counts.column_bits); bucket += kThreads) {
     counts.counts[counts.cell(bucket, index)] = bucket < static_cast<int>(keys.limit) ? histogram[bucket] : 0;
   }
 }
