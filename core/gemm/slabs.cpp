@@ -10,26 +10,59 @@ constexpr int64_t kLargestCount = int64_t{1} << 30;
 // Slabs start at multiples of this, and so keep the alignment of the whole.
 constexpr int64_t kGrain = 64;
 
+struct Axes {
+  bool batch = false;
+  bool m = false;
+  bool n = false;
+  bool k = false;
+};
+
 // Halves the batch, or else the longest of the sides that count. False if none can be halved.
-bool halve(Extent& slab, bool m_counts, bool n_counts, bool k_counts) {
-  if (slab.batch > 1) {
+bool halve(Extent& slab, Axes counted) {
+  if (counted.batch && slab.batch > 1) {
     slab.batch = ceil_div(slab.batch, 2);
     return true;
   }
   int64_t none = kGrain;
   int64_t* longest = &none;
-  if (m_counts && slab.m > *longest) longest = &slab.m;
-  if (n_counts && slab.n > *longest) longest = &slab.n;
-  if (k_counts && slab.k > *longest) longest = &slab.k;
+  if (counted.m && slab.m > *longest) longest = &slab.m;
+  if (counted.n && slab.n > *longest) longest = &slab.n;
+  if (counted.k && slab.k > *longest) longest = &slab.k;
   *longest = round_up(ceil_div(*longest, 2), kGrain);
   return longest != &none;
 }
 
-// No kernel's tile is smaller than 1 x 4, either way round. Each group adds a row of tiles.
-bool has_too_many_tiles(const Extent& slab, int64_t groups) {
-  const auto tiles = [&](int64_t m, int64_t n) { return slab.batch * (m + groups - 1) * ceil_div(n, 4); };
-  return std::max(slab.m, slab.n) > kLargestCount || tiles(slab.m, slab.n) > kLargestCount ||
-         tiles(slab.n, slab.m) > kLargestCount;
+// No kernel's tile is smaller than 1 x 4, either way round.
+bool has_too_many_tiles(const Extent& slab) {
+  const auto tiles = [&](int64_t m, int64_t n) { return slab.batch * m * ceil_div(n, 4); };
+  return std::max({slab.m, slab.n, tiles(slab.m, slab.n), tiles(slab.n, slab.m)}) > kLargestCount;
+}
+
+// The scratch that a slab needs for copies, and the axes that this grows with.
+struct Copies {
+  int64_t bytes = 0;
+  Axes axes;
+};
+
+// The last slab along an axis is shorter, and may get a plan that copies where the others do not.
+Copies largest_copies(const Problem& whole, const Extent& slab, const DeviceProperties& device, const Choices& forced) {
+  Copies largest;
+  for (unsigned last = 0; last < (slab == whole.size ? 1 : 16); ++last) {
+    const auto side = [&](unsigned bit, int64_t size, int64_t step) {
+      return (last & bit) != 0 && size > step && size % step != 0 ? size % step : step;
+    };
+    Problem part = whole;
+    part.size = {side(1, whole.size.batch, slab.batch), side(2, whole.size.m, slab.m), side(4, whole.size.n, slab.n),
+                 side(8, whole.size.k, slab.k)};
+    const Shape shape = Shape::of(part);
+    const Plan plan = cached_plan(shape, device, forced);
+    const int64_t bytes = copy_bytes(plan, shape);
+    if (bytes <= largest.bytes) continue;
+    const bool a = plan.copies(shape.a);
+    const bool b = plan.copies(shape.b);
+    largest = {bytes, {.batch = (a && shape.a_count > 1) || (b && shape.b_count > 1), .m = a, .n = b, .k = true}};
+  }
+  return largest;
 }
 
 // Sums along K travel in f32: the first slab takes in C, and the last applies the rest of the epilogue.
@@ -61,17 +94,15 @@ Problem part_of(const Problem& whole, const Extent& at, const Extent& slab) {
 }  // namespace
 
 Extent slab_size(const Problem& problem, const DeviceProperties& device, const Choices& forced, int64_t scratch_limit) {
-  Problem first = problem;
-  Extent& slab = first.size;
+  Extent slab = problem.size;
   slab.k = std::min(slab.k, kLargestCount);
-  while (has_too_many_tiles(slab, problem.rows.groups) && halve(slab, true, true, false)) {
+  while (has_too_many_tiles(slab) && halve(slab, {.batch = true, .m = true, .n = true})) {
   }
   for (;;) {
-    const Shape shape = Shape::of(first);
-    const Plan plan = cached_plan(shape, device, forced);
+    const Copies copies = largest_copies(problem, slab, device, forced);
     const int64_t carried = carried_sums(problem.size, slab);
-    if (copy_bytes(plan, shape) + 4 * carried <= scratch_limit) return slab;
-    if (!halve(slab, carried > 0 || plan.copies(shape.a), carried > 0 || plan.copies(shape.b), true)) return slab;
+    if (copies.bytes + 4 * carried <= scratch_limit) return slab;
+    if (!halve(slab, carried > 0 ? Axes{true, true, true, true} : copies.axes)) return slab;
   }
 }
 

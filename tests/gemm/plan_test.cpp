@@ -100,6 +100,22 @@ TEST(GemmSlabs, BoundTheScratchOfHugeProducts) {
   }
 }
 
+TEST(GemmSlabs, LeaveManyGroupsWhole) {
+  Problem problem = f32_problem(1 << 22, 64, 32);
+  problem.rows.groups = 1 << 16;
+  EXPECT_EQ(slab_size(problem, {}, {}, 1 << 30), problem.size);
+}
+
+TEST(GemmSlabs, CopyASharedOperandOnceForTheWholeBatch) {
+  Problem problem = f32_problem(512, 50257, 12287);
+  problem.size.batch = 8;
+  problem.a = {nullptr, Dtype::kBf16, int64_t{512} * 12288, 12288, 1};
+  problem.b.dtype = Dtype::kBf16;
+  const Extent slab = slab_size(problem, {}, {}, 1 << 30);
+  EXPECT_EQ(slab.batch, 8);
+  EXPECT_LT(slab.n, problem.size.n);
+}
+
 TEST(GemmSlabs, KeepCountsWithin32Bits) {
   const int64_t huge = int64_t{5} << 30;
   EXPECT_LE(slab_size(f32_problem(huge, 2, 2), {}, {}, 1 << 30).m, 1 << 30);
