@@ -17,6 +17,24 @@
 namespace gpuprim::cli {
 namespace {
 
+// Slips that would otherwise be taken for something else, or get a message that does not help.
+void refuse_slips(const BenchRequest& request) {
+  for (const std::string& word : request.benchmarks) {
+    if (word.find_first_of("0123456789") == 0 || word.find('=') != std::string::npos) {
+      throw UsageError(quote(word) + " is not a benchmark; an axis is set as in --m 1,2,4, with no spaces in the list");
+    }
+  }
+  for (const AxisText& axis : request.refinement.axes) {
+    if (axis.name == "output" && lowercase(axis.text).ends_with(".json")) {
+      throw UsageError("--output is an axis; to name the result file, write -o " + printable(axis.text));
+    }
+  }
+  if (report_format_of(request.output)) {
+    throw UsageError("bench writes JSON; name a .json file, and `gpuprim report` will turn it into " +
+                     quote(request.output));
+  }
+}
+
 std::vector<Sweep> gather_sweeps(const BenchRequest& request) {
   std::vector<Sweep> sweeps;
   const auto append = [&](const std::vector<Sweep>& more) { sweeps.insert(sweeps.end(), more.begin(), more.end()); };
@@ -48,6 +66,7 @@ int print_dry_run(const std::vector<Point>& points) {
 }
 
 // The rows that an earlier run left, by the index of their point. One that this run would drop is an error.
+// Those that were too large are tried again, since --large-on-host or freed memory may now let them run.
 std::unordered_map<size_t, Row> match_rows(const Results& earlier, const std::vector<Point>& points,
                                            const std::string& path) {
   std::unordered_map<std::string, size_t> by_id;
@@ -59,7 +78,7 @@ std::unordered_map<size_t, Row> match_rows(const Results& earlier, const std::ve
       throw UsageError("cannot resume: " + printable(path) + " holds the point " + quote(row.id) +
                        ", which this sweep lacks; repeat the earlier command, or write to another file");
     }
-    rows.emplace(found->second, row);
+    if (row.status != Status::kTooLarge) rows.emplace(found->second, row);
   }
   return rows;
 }
@@ -139,6 +158,7 @@ int run_points(const BenchRequest& request, const std::vector<Point>& points) {
 }  // namespace
 
 int run_bench(const BenchRequest& request) {
+  refuse_slips(request);
   const std::vector<Point> points = list_points(gather_sweeps(request), request.refinement);
   if (!request.output.empty()) require_writable(request.output);
   for (const std::string& path : request.sweep_files) require_distinct(path, request.output);

@@ -1,6 +1,7 @@
 // Each command prints to standard output, returns its exit status, and throws a UsageError for bad input.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,8 @@ struct ReportRequest {
   std::string format;  // Empty to go by the output's name.
 };
 int run_report(const ReportRequest& request);
+// The format that a file's name implies: md, csv or html.
+std::optional<std::string> report_format_of(const std::string& path);
 
 // All benchmarks and suites, or the axes of the named benchmark.
 int run_list(const std::string& benchmark);

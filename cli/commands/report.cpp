@@ -14,18 +14,23 @@ namespace {
 using Writer = std::string (*)(const Results&);
 
 Writer choose_writer(const ReportRequest& request) {
-  const std::string extension = lowercase(std::filesystem::path(request.output).extension().string());
-  const auto wants = [&](const std::string& format) {
-    return request.format.empty() ? extension == "." + format : request.format == format;
-  };
-  if (wants("html") || wants("htm")) return html_report;
-  if (wants("csv")) return csv_report;
-  if (wants("md") || wants("markdown") || request.output.empty()) return markdown_report;
+  const std::string format = request.format.empty() ? report_format_of(request.output).value_or("") : request.format;
+  if (format == "html") return html_report;
+  if (format == "csv") return csv_report;
+  if (format == "md" || request.output.empty()) return markdown_report;
   throw UsageError("cannot tell the format of " + quote(request.output) +
                    "; end the name in .md, .csv or .html, or give --format");
 }
 
 }  // namespace
+
+std::optional<std::string> report_format_of(const std::string& path) {
+  const std::string extension = lowercase(std::filesystem::path(path).extension().string());
+  if (extension == ".html" || extension == ".htm") return "html";
+  if (extension == ".csv") return "csv";
+  if (extension == ".md" || extension == ".markdown") return "md";
+  return std::nullopt;
+}
 
 int run_report(const ReportRequest& request) {
   const Writer write = choose_writer(request);

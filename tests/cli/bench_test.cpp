@@ -144,6 +144,13 @@ TEST_F(Bench, ResumeRemembersAWrongResult) {
   EXPECT_EQ(bench("--act wrong,right --resume").status, 1);
 }
 
+TEST_F(Bench, ResumeRetriesWhatWasTooLarge) {
+  ASSERT_EQ(bench("--n 32,9M --samples 1").status, 0);
+  ASSERT_THAT(statuses(results()), ElementsAre("ok", "too_large"));
+  ASSERT_EQ(bench("--n 32,9M --samples 1 --resume --large-on-host").status, 0);
+  EXPECT_THAT(statuses(results()), ElementsAre("ok", "ok"));
+}
+
 TEST_F(Bench, AFullDiskLeavesAValidFile) {
   const Finished finished =
       run("(ulimit -f 4\n" + std::string(kOnHost) + "--n 2..99 --samples 1) | tail; ls; exit $PIPESTATUS");
@@ -201,6 +208,9 @@ TEST_F(Bench, MistakesAreNamed) {
       {"bench copy --samples 0", "an integer from 1 to 1000"},
       {"bench copy --seed 1,2", "takes one value"},
       {"bench copy --resume", "--json"},
+      {"bench copy --n 2 4", "'4' is not a benchmark; an axis is set as in"},
+      {"bench copy n=4", "'n=4' is not a benchmark; an axis is set as in"},
+      {"bench copy -o r.CSV", "bench writes JSON"},
       {"bench copy -o .", "is a folder"},
       {"bench copy -o nowhere/r.json", "cannot write nowhere/r.json: No such file"},
       {"bench --suite quik", "the suites are quick"},
@@ -212,6 +222,7 @@ TEST_F(Bench, MistakesAreNamed) {
       {"list cpy", "the benchmarks are copy"},
   };
   for (const auto& [arguments, words] : cases) expect_refusal("gpuprim_stand_in " + arguments, words);
+  expect_refusal("gpuprim bench gemm --output r.json", "write -o r.json");
 }
 
 TEST_F(Bench, ListAndInfoDescribeTheRealCommand) {
