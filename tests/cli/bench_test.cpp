@@ -213,7 +213,7 @@ TEST_F(Bench, MistakesAreNamed) {
       {"bench copy -o r.CSV", "bench writes JSON"},
       {"bench copy -o .", "is a folder"},
       {"bench copy -o nowhere/r.json", "cannot write nowhere/r.json: No such file"},
-      {"bench --suite quik", "the suites are quick"},
+      {"bench --suite quik", "quick, quick/"},
       {"bench --sweep absent.json", "cannot read absent.json: No such file"},
       {"bench --sweep .", "Is a directory"},
       {"bench --sweep /dev/zero", "limit of 4.0 MiB"},
