@@ -8,7 +8,7 @@ namespace gpuprim::compact {
 namespace {
 
 const FaultSource kSource{"gpuprim_compact"};
-const Option kFilter{"compact.filter", "Read values that are also the keys once, where possible", {"false", "true"}};
+const Option kFilter{"compact.read_once", "Read values that are also the keys once, where possible", {"false", "true"}};
 const Option kWarps{"compact.warps", "Warps in a block", 1, kMaxWarps};
 const Option kSteps{"compact.steps", "Runs of 256 items that a gathering warp takes", 1, kMaxChunks * kChunkSteps};
 const Option kRounds{"compact.rounds", "Runs of items that a filtering lane takes", 1, kMaxRounds};

@@ -127,7 +127,7 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
     queue().set_option("compact.rounds", long_spans ? dice.one_of({"2", "5", "12"}) : "auto");
     dice.force(queue(), "compact.share_bits", {"0", "1", "3"});
     dice.force(queue(), "compact.realign", {"false", "true"});
-    dice.force(queue(), "compact.filter", {"false", "true"});
+    dice.force(queue(), "compact.read_once", {"false", "true"});
     dice.force(queue(), "compact.prefetch", {"0", "1", "3"});
     dice.force(queue(), "compact.max_tiles", {"2", "7", "65536"});
     dice.force(queue(), "portable", {"false", "true"});
