@@ -60,7 +60,9 @@ Copies largest_copies(const Problem& whole, const Extent& slab, const DeviceProp
     if (bytes <= largest.bytes) continue;
     const bool a = plan.copies(shape.a);
     const bool b = plan.copies(shape.b);
-    largest = {bytes, {.batch = (a && shape.a_count > 1) || (b && shape.b_count > 1), .m = a, .n = b, .k = true}};
+    // Cutting the batch would copy a shared operand again for each part.
+    const bool a_is_larger = a && (!b || shape.a_count * shape.size.m >= shape.b_count * shape.size.n);
+    largest = {bytes, {.batch = (a_is_larger ? shape.a_count : shape.b_count) > 1, .m = a, .n = b, .k = true}};
   }
   return largest;
 }

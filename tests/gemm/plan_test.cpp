@@ -109,7 +109,7 @@ TEST(GemmSlabs, LeaveManyGroupsWhole) {
 TEST(GemmSlabs, CopyASharedOperandOnceForTheWholeBatch) {
   Problem problem = f32_problem(512, 50257, 12287);
   problem.size.batch = 8;
-  problem.a = {nullptr, Dtype::kBf16, int64_t{512} * 12288, 12288, 1};
+  problem.a = {nullptr, Dtype::kBf16, int64_t{512} * 12287, 12287, 1};
   problem.b.dtype = Dtype::kBf16;
   const Extent slab = slab_size(problem, {}, {}, 1 << 30);
   EXPECT_EQ(slab.batch, 8);
