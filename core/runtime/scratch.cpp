@@ -6,6 +6,7 @@
 #include <mutex>
 #include <utility>
 
+#include "runtime/arithmetic.hpp"
 #include "runtime/driver.hpp"
 
 namespace gpuprim {
@@ -89,7 +90,9 @@ void* Scratch::bulk(size_t bytes) {
     bulk_bytes_ = 0;
     check(cudaFreeAsync(std::exchange(bulk_, nullptr), stream_), "free scratch memory");
   }
-  const size_t rounded = std::bit_ceil(std::max(bytes, kSmallestBulkBytes));
+  constexpr size_t kLargestStep = size_t{64} << 20;
+  const bool doubles = graph_context_ != nullptr || bytes <= kLargestStep;
+  const size_t rounded = doubles ? std::bit_ceil(std::max(bytes, kSmallestBulkBytes)) : round_up(bytes, kLargestStep);
   bulk_ = allocate(rounded, false);
   bulk_bytes_ = rounded;
   return bulk_;
