@@ -90,7 +90,7 @@ class UnalignedLoad {
     const bool needs_low = shift + part.first < kVectorBytes;
     const bool needs_high = shift + part.last > kVectorBytes;
     kept_and_shift_ = (1U << part.last) - (1U << part.first);
-    if ((needs_low && low < readable.begin) || (needs_high ? high + kVectorBytes : high) > readable.end) {
+    if ((needs_low ? low : high) < readable.begin || (needs_high ? high + kVectorBytes : high) > readable.end) {
       low_ = load_bytes(address, part);
       return;
     }
