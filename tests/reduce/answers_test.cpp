@@ -176,6 +176,12 @@ TEST_P(ReductionAnswers, ALargeMeanDoesNotCancelTheVariance) {
   EXPECT_THAT(reduce_all(GPUPRIM_OP_VARIANCE, input), testing::ElementsAre(testing::DoubleNear(2.0 / 3, 2e-6)));
 }
 
+TEST_P(ReductionAnswers, AVarianceTooLargeForItsTypeIsInfinite) {
+  Array input = Array::blank(kF32, {4096});
+  input.fill([step = 0]() mutable { return step++ % 2 * 1e20; });
+  EXPECT_THAT(output_of({.op = GPUPRIM_OP_VARIANCE, .input = input, .output = floats({0})}), Are({INFINITY}));
+}
+
 TEST_P(ReductionAnswers, PiecesAccumulate) {
   const auto with = [&](int32_t op, const Array& held) {
     return output_of({.op = op, .flags = GPUPRIM_REDUCE_ACCUMULATE, .input = floats({2, 3}), .output = held});

@@ -329,7 +329,8 @@ struct Moments {
     const auto count = static_cast<Value>(__popc(mask));
     const Value sum = sum_of<kCount>([&](int i) { return values[i] - centre; });
     const Value squares = sum_of<kCount>([&](int i) { return (values[i] - centre) * (values[i] - centre); });
-    state = (*this)(state, {count, static_cast<double>(count) * centre + sum, squares - sum * reciprocal(count) * sum});
+    const Value spread = isinf(squares) && isfinite(sum) ? squares : squares - sum * reciprocal(count) * sum;
+    state = (*this)(state, {count, static_cast<double>(count) * centre + sum, spread});
   }
 
   __device__ void finish(State state, const Offsets<kPlainTensors>& offsets, int64_t) const {
