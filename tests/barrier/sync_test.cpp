@@ -43,6 +43,8 @@ TEST_F(Sync, TheSameMessagesGoStaleWithoutTheFences) {
   if (small_run()) GTEST_SKIP() << "a sanitizer's own memory traffic may hide the race";
   for (const auto& [name, kernel] : {std::pair{"both fences", messages_kernel_without_fences()},
                                      std::pair{"the acquire", messages_kernel_without_acquire()}}) {
+    // Before sm_90 the release is a two-way fence, which may do the acquire's work by chance.
+    if (!has_hopper() && kernel == messages_kernel_without_acquire()) continue;
     const uint64_t stale = stale_messages(kernel, 10'000);
     std::cout << stale << " stale messages without " << name << '\n';
     EXPECT_GT(stale, 0);
