@@ -9,3 +9,5 @@ add_library(gpuprim_core STATIC)
 gpuprim_target_sources(gpuprim_core ${sources})
 target_include_directories(gpuprim_core PUBLIC . ../capi)
 target_link_libraries(gpuprim_core PUBLIC gpuprim_device_headers CUDA::cudart_static)
+# The driver unpacks a file's kernels when one of them is first used.
+target_compile_options(gpuprim_core PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--compress-mode=size>)
