@@ -9,6 +9,10 @@ const Option kPortable{"portable", "Run on Hopper the kernels that other cards g
 const Option kDependentLaunch{
     "pdl", "Overlap a kernel's set-up with the previous kernel, on Hopper", {"false", "true"}};
 
+// The driver loads a kernel at its first use, into blocks of 2 MiB. If that runs out of memory, it may take the kernel
+// for loaded ever after and fail each launch of it.
+constexpr uint64_t kBytesToLoadKernel = 8 << 20;
+
 unsigned volume(dim3 extent) { return extent.x * extent.y * extent.z; }
 
 class LaunchConfig {
@@ -62,6 +66,10 @@ bool GpuQueue::dependent(bool planned) {
 // Raises the kernel's limits to the most there is, so that queues never lower them for each other.
 CUfunction GpuQueue::prepare(const void* kernel) {
   if (const auto found = prepared_.find(kernel); found != prepared_.end()) return found->second;
+  if (const uint64_t free_bytes = memory_info().free_bytes; free_bytes < kBytesToLoadKernel) {
+    fail(GPUPRIM_ERROR_OUT_OF_MEMORY, "cannot load a kernel: out of memory, with ", free_bytes, " bytes free of the ",
+         kBytesToLoadKernel, " that it needs");
+  }
   cudaFuncAttributes attributes{};
   const cudaError_t loaded = cudaFuncGetAttributes(&attributes, kernel);
   ignore(loaded);

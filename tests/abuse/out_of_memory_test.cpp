@@ -39,7 +39,7 @@ TEST_F(FullGpu, RefusesCallsThatNeedMemoryAndTheQueueCarriesOn) {
   Dice dice(0);
   std::deque<Job> jobs;
   for (const Operation& operation : operations()) {
-    for (int i = 0; i < 4; ++i) jobs.emplace_back(queue(), Call::draw(operation, dice, 1 << 18));
+    for (int i = 0; i < 16; ++i) jobs.emplace_back(queue(), Call::draw(operation, dice, 1 << 18));
   }
   const auto out_of_memory = FailsWith(GPUPRIM_ERROR_OUT_OF_MEMORY, "out of memory");
   const TestQueue capturing(0);
