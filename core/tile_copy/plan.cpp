@@ -13,7 +13,9 @@ constexpr int kSectorBytes = 32;
 constexpr int kCacheLineBytes = 128;
 constexpr double kAmpleFill = 0.7;  // From here on, memory rather than arithmetic limits a vectorised kernel.
 constexpr double kLeastTmaFill = 0.9;
-constexpr int kLeastBytesForRecords = 4 << 20;  // That kernel takes a microsecond longer to get going.
+// These kernels take a microsecond or two longer than boxes to get going.
+constexpr int kLeastBytesForTransposing = 1 << 20;
+constexpr int kLeastBytesForRecords = 4 << 20;
 constexpr int kShortestTmaRowBytes = 4 << 10;
 constexpr int kTmaSpareSharedBytes = 2 << 10;  // For barriers, and what the driver reserves.
 constexpr int kTmaBytesInFlight = 48 << 10;    // On each multiprocessor.
@@ -208,7 +210,7 @@ double expected_speed(const Plan& plan) {
 Plan plan_tiled(const Layout& layout, const DeviceProperties& device, const Choices& choices) {
   const auto faster = [](const Plan& a, const Plan& b) { return expected_speed(b) > expected_speed(a) ? b : a; };
   Plan best = plan_boxes(layout);
-  if (transposed_axis(layout) != 0) {
+  if (layout.bytes() >= kLeastBytesForTransposing && transposed_axis(layout) != 0) {
     Plan vectorised = plan_transpose(layout, device, choices);
     if (packing_of(layout)) vectorised = faster(vectorised, plan_interleave(layout, device, choices));
     best = vectorised.fill() >= kAmpleFill ? vectorised : faster(vectorised, best);

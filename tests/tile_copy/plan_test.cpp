@@ -53,8 +53,9 @@ TEST(TileLayout, WidensAsFarAsSizeAddressesStridesAndEdgesAllow) {
 TEST(TilePlan, ChoosesTheKernelByLayout) {
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{4095, 4095}, {4097, 1}}), Kernel::kRuns);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{4095, 4095}, {1, 4095}}), Kernel::kTranspose);
-  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{3, 50000}, {1, 3}}), Kernel::kInterleave);
-  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 3}, {1, 50000}}), Kernel::kInterleave);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{3, 500000}, {1, 3}}), Kernel::kInterleave);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{500000, 3}, {1, 500000}}), Kernel::kInterleave);
+  EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{300, 500}, {1, 300}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000, 17, 17}, {289, 1, 17}}), Kernel::kRecords);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_U8, {{50000}, {2}}), Kernel::kBoxes);
   EXPECT_EQ(kernel_for(GPUPRIM_DTYPE_BF16, {{50000, 8, 8}, {64, 1, 8}}), Kernel::kBoxes);
