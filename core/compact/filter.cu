@@ -62,22 +62,20 @@ class HeldSpan {
   }
 
   __device__ void pack_values() const {
-    pack([&](int item) { return places_[item]; },
-         [&](int first, Key(&run)[kRunItems]) {
-           uint4 loaded[kRunVectors];
+    pack([&](int first, Key(&run)[kRunItems]) {
+      uint4 loaded[kRunVectors];
 #pragma unroll
-           for (int i = 0; i < kRunVectors; ++i) loaded[i] = vectors(first)[i];
-           memcpy(run, loaded, sizeof(run));
-         });
+      for (int i = 0; i < kRunVectors; ++i) loaded[i] = vectors(first)[i];
+      memcpy(run, loaded, sizeof(run));
+    });
   }
 
   // Overwrites the values.
   __device__ void pack_item_numbers() const {
-    pack([](int item) { return static_cast<Key>(item); },
-         [](int first, Key(&run)[kRunItems]) {
+    pack([](int first, Key(&run)[kRunItems]) {
 #pragma unroll
-           for (int i = 0; i < kRunItems; ++i) run[i] = first + i;
-         });
+      for (int i = 0; i < kRunItems; ++i) run[i] = first + i;
+    });
   }
 
  private:
@@ -99,23 +97,15 @@ class HeldSpan {
   }
 
   // A round's items never move past its end, so they overwrite nothing that a later round needs.
-  // value_of(item) gives what one item becomes, and fill(first, run) the same for a whole run.
-  template <class ValueOf, class Fill>
-  __device__ void pack(ValueOf value_of, Fill fill) const {
-    int packed = 0;
+  template <class Fill>
+  __device__ void pack(Fill fill) const {
+    Key* next = places_;
     for_each_run([&](int first, unsigned mask) {
-      const Prefix<unsigned> prefix = warp_prefix<unsigned>(__popc(mask));
-      Key* place = places_ + packed + prefix.before;
-      packed += static_cast<int>(prefix.total);
-      // A few items that all land before their round can be moved one by one.
-      if (__all_sync(~0U, prefix.total <= 32 && packed <= first)) {
-        __syncwarp();
-        for (; mask != 0; mask &= mask - 1) *place++ = value_of(first + __ffs(static_cast<int>(mask)) - 1);
-        return;
-      }
       Key run[kRunItems];
       fill(first, run);
-      unsigned address = shared_address(place);
+      const Prefix<unsigned> prefix = warp_prefix<unsigned>(__popc(mask));
+      unsigned address = shared_address(next + prefix.before);
+      next += prefix.total;
       __syncwarp();
 #pragma unroll
       for (int i = 0; i < kRunItems; ++i) {
