@@ -4,6 +4,7 @@
 #include "compact/mask_builder.cuh"
 #include "compact/mask_reader.cuh"
 #include "compact/slab.cuh"
+#include "runtime/prefetch.cuh"
 
 namespace gpuprim::compact {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "compact/key_test.hpp"
 #include "compact/plan.hpp"
-#include "scan/caching.cuh"
+#include "runtime/prefetch.cuh"
 #include "scan/tile_chain.cuh"
 
 namespace gpuprim::compact {

@@ -7,6 +7,7 @@
 #include "partition/kernels.hpp"
 #include "partition/key_checker.cuh"
 #include "partition/matcher.cuh"
+#include "runtime/prefetch.cuh"
 #include "scan/caching.cuh"
 
 namespace gpuprim::partition {

@@ -1,8 +1,6 @@
 // Accesses with cache hints. The host's pass gets plain ones, since clang lacks most of these intrinsics.
 #pragma once
 
-#include <cstdint>
-
 namespace gpuprim {
 
 #ifdef __CUDA_ARCH__
@@ -34,15 +32,5 @@ __device__ void store_global(T* to, T value) {
 }
 
 #undef GPUPRIM_HINTED
-
-// Starts fetching the whole 16-byte units of a range into L2. One thread calls it. Does nothing before Hopper.
-__device__ inline void prefetch_to_l2([[maybe_unused]] const void* first, [[maybe_unused]] unsigned bytes) {
-#if __CUDA_ARCH__ >= 900
-  const unsigned skipped = -static_cast<unsigned>(reinterpret_cast<uintptr_t>(first)) % 16;
-  if (bytes < skipped + 16) return;
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(static_cast<const char*>(first) + skipped),
-               "r"((bytes - skipped) / 16 * 16));
-#endif
-}
 
 }  // namespace gpuprim

@@ -5,6 +5,7 @@
 #include <gpuprim/dependent_launch.cuh>
 
 #include "runtime/arithmetic.hpp"
+#include "runtime/prefetch.cuh"
 #include "scan/caching.cuh"
 #include "scan/kernel.hpp"
 #include "scan/tile_chain.cuh"
