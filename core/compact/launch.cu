@@ -33,20 +33,25 @@ Slab slab_from(int64_t origin, const Problem& problem, const Plan& plan, FaultWo
   return slab;
 }
 
+SlabKernel kernel_for(Kernel kernel, const Selection& selection) {
+  if (kernel == Kernel::kGather) return gather_kernel_for(selection);
+  return kernel == Kernel::kFilter ? filter_kernel_for(selection) : stream_kernel_for(selection);
+}
+
 }  // namespace
 
 void launch(GpuQueue& queue, const Problem& problem, const Plan& plan, FaultWord faults) {
   auto* const state = queue.control_words<ChainState<uint32_t>>();
-  const SlabKernel kernel = plan.filter ? filter_kernel_for(problem.selection) : gather_kernel_for(problem.selection);
+  const SlabKernel kernel = kernel_for(plan.kernel, problem.selection);
+  LaunchShape shape{.block = 32U * plan.warps,
+                    .shared_bytes = static_cast<size_t>(plan.warps) * plan.layout.warp_shared_bytes,
+                    .dependent = queue.dependent(true)};
+  const int most_blocks = plan.kernel == Kernel::kStream ? queue.resident_blocks(kernel, shape) : kMaxChainTiles;
   int64_t origin = -plan.skew;
   do {
     const Slab slab = slab_from(origin, problem, plan, faults);
-    queue.launch(kernel,
-                 {.grid = static_cast<unsigned>(plan.tiles_for(slab.end)),
-                  .block = 32U * plan.warps,
-                  .shared_bytes = static_cast<size_t>(plan.warps) * plan.layout.warp_shared_bytes,
-                  .dependent = queue.dependent(true)},
-                 slab, state);
+    shape.grid = std::min(plan.tiles_for(slab.end), most_blocks);
+    queue.launch(kernel, shape, slab, state);
     origin += plan.slab_items;
   } while (origin < problem.length.bound);
 }

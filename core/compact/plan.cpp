@@ -44,7 +44,7 @@ int own_prefetch(const Problem& problem) { return key_bytes_of(problem) <= 4 << 
 
 Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
   constexpr int kShortSpanBytes = 12 << 10;
-  constexpr int kPrefetchBytes = 5 << 20;
+  constexpr int kPrefetchBytes = 3 << 20;
   const int key_bytes = size_of(problem.selection.dtype);
   const int round_items = 32 * filter_run_items(key_bytes);
   const int round_shared_bytes = (round_items * key_bytes) + (32 * 4);
@@ -55,20 +55,22 @@ Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& 
 
   int rounds = static_cast<int>(std::min<int64_t>(half_wave, kShortSpanBytes / round_shared_bytes));
   int warps = half_wave > rounds || (all_rounds > 8 && all_rounds <= 4 * device.multiprocessors) ? 4 : 8;
-  if (fills >= 8) {
+  if (fills >= 2) {
     // A few large tiles have the shortest look-backs, but the slowest start and end. Narrow keys need more warps.
     const int resident_tiles = key_bytes == 2 ? 3 : 2;
-    const int tile_bytes = (device.shared_bytes_per_multiprocessor / resident_tiles) - (2 * kChainSharedBytes);
+    const int tile_bytes =
+        (device.shared_bytes_per_multiprocessor / resident_tiles) - (2 * kChainSharedBytes) - kAsideBytes;
     warps = key_bytes == 2 ? 8 : 5;
     rounds = std::clamp(tile_bytes / (warps * round_shared_bytes), 1, kMaxRounds);
   }
   rounds = forced.rounds.value_or(rounds);
-  // Blocks finish in order and so tend to move in step. Fetching for a later one keeps memory busy while they all wait.
-  const int prefetch = fills >= 2 ? kPrefetchBytes / (warps * rounds * round_shared_bytes) : 0;
+  const bool stream = forced.stream.value_or(fills >= 1 ? 1 : 0) == 1;
+  // A multiprocessor has too few loads in flight to fetch such tiles from memory, but enough to fetch them from L2.
+  const int prefetch = stream ? 1 + (fills >= 8 ? kPrefetchBytes / (warps * rounds * round_shared_bytes) : 0) : 0;
   return {.layout = {.span_items = rounds * round_items,
                      .warp_shared_bytes = rounds * round_shared_bytes,
                      .prefetch_tile = prefetch},
-          .filter = true,
+          .kernel = stream ? Kernel::kStream : Kernel::kFilter,
           .warps = warps};
 }
 
@@ -116,6 +118,7 @@ Plan plan_gather(const Problem& problem, int64_t items, const DeviceProperties& 
                      .unit_bytes = unit,
                      .realign = realign,
                      .prefetch_values = device.hopper && rows.bytes != 0 && rows.input_pitch <= 2},
+          .kernel = Kernel::kGather,
           .warps = span_items > kChunkItems && rows.bytes == 0 ? 16 : 8};
 }
 
@@ -136,7 +139,8 @@ Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tun
   layout.prefetch_tile =
       device.hopper && problem.selection.stride == 1 ? forced.prefetch.value_or(layout.prefetch_tile) : 0;
 
-  const int fitting_warps = (device.shared_bytes_per_block - kChainSharedBytes) / layout.warp_shared_bytes;
+  const int fixed_bytes = kChainSharedBytes + (plan.kernel == Kernel::kStream ? kAsideBytes : 0);
+  const int fitting_warps = (device.shared_bytes_per_block - fixed_bytes) / layout.warp_shared_bytes;
   plan.warps = forced.warps.value_or(std::clamp(fitting_warps, 1, plan.warps));
   require_supported(plan.warps <= fitting_warps, "compact.warps=", plan.warps, " with spans of ", layout.span_items,
                     " items needs ", plan.warps * layout.warp_shared_bytes,

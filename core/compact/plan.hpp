@@ -21,14 +21,18 @@ inline constexpr int kListBytes = kListEntries * sizeof(uint16_t);
 inline constexpr int kMaxShareBits = 12;
 inline constexpr int kRowEndBytes = 32;  // What realigning leaves, at each end of a row, to be copied in units.
 
-// The filtering kernel. A warp's shared memory holds its span, then a mask word for each lane and round.
+// The filtering and streaming kernels. A warp's shared memory holds its span, then a mask word for each lane and round.
 inline constexpr int kMaxRounds = 12;
+inline constexpr int kAsideBytes = 3072;  // What a streaming block can keep of one tile while it loads the next.
 
 // What a lane takes in a round: an odd number of vectors, and no more items than a mask word has bits.
 GPUPRIM_HOST_DEVICE constexpr int filter_run_items(int key_bytes) { return (key_bytes == 2 ? 3 : 7) * 16 / key_bytes; }
 
+enum class Kernel : uint8_t { kGather, kFilter, kStream };
+
 struct Tuning {
   std::optional<int> filter;
+  std::optional<int> stream;
   std::optional<int> warps;
   std::optional<int> steps;
   std::optional<int> rounds;
@@ -51,7 +55,7 @@ struct Layout {
 
 struct Plan {
   Layout layout;
-  bool filter;  // Otherwise it gathers.
+  Kernel kernel;
   int warps;
   int skew;  // Items between the first and the aligned address below it, where spans start.
   int64_t slab_items;

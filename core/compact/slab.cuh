@@ -1,4 +1,4 @@
-// The part of a problem that one launch takes, and what both kernels do with it before they read keys.
+// The part of a problem that one launch takes, and what the kernels do with it before they read keys.
 #pragma once
 
 #include <gpuprim/async_copy.cuh>
@@ -55,20 +55,23 @@ struct Slab {
   // Waits for the previous kernel.
   template <class Selector>
   __device__ Span enter(unsigned warp) const {
-    const int first = span_start(blockIdx.x, warp);
     wait_for_previous_kernel();
     const int true_end = read_end();
-    if (layout.prefetch_tile != 0 && warp == 0) prefetch_keys<Selector>(true_end);
+    if (layout.prefetch_tile != 0 && warp == 0) prefetch_keys<Selector>(blockIdx.x, gridDim.x, true_end);
     allow_next_kernel();
+    return span(blockIdx.x, warp, true_end);
+  }
+
+  __device__ Span span(unsigned tile, unsigned warp, int true_end) const {
+    const int first = span_start(tile, warp);
     const auto items_before = [&](int item) { return max(min(item - first, layout.span_items), 0); };
     return {.first = first,
             .begin = items_before(min(begin, true_end)),
             .end = items_before(true_end),
-            .in_a_tile = blockIdx.x == 0 || span_start(blockIdx.x, 0) < true_end,
-            .in_last_tile = span_start(blockIdx.x + 1, 0) >= true_end};
+            .in_a_tile = tile == 0 || span_start(tile, 0) < true_end,
+            .in_last_tile = span_start(tile + 1, 0) >= true_end};
   }
 
- private:
   __device__ int span_start(unsigned tile, unsigned warp) const {
     return static_cast<int>(warp_number(tile, warp) >> layout.share_bits) * layout.span_items;
   }
@@ -80,8 +83,8 @@ struct Slab {
   }
 
   template <class Selector>
-  __device__ void prefetch_keys(int true_end) const {
-    const unsigned tile = min(blockIdx.x + layout.prefetch_tile - 1, gridDim.x);
+  __device__ void prefetch_keys(unsigned own_tile, unsigned tiles, int true_end) const {
+    const unsigned tile = min(own_tile + layout.prefetch_tile - 1, tiles);
     const int first = max(span_start(tile, 0), begin);
     const int items = min(span_start(tile + 1, 0), true_end) - first;
     if (items <= 0 || threadIdx.x != 0) return;
@@ -102,6 +105,9 @@ class Positions {
     // The last tile overwrites the count once every other has published, and so has read it.
     if (threadIdx.x == 0) storage.count_before = slab.count.start();
   }
+
+  __device__ TileChain<uint32_t>& chain() { return chain_; }
+  __device__ unsigned earlier_warps() const { return earlier_warps_; }
 
   // Returns whether anything may be written.
   __device__ bool publish(unsigned warp_count) {
@@ -126,5 +132,6 @@ using SlabKernel = void (*)(Slab, ChainState<uint32_t>*);
 
 SlabKernel gather_kernel_for(const Selection& selection);
 SlabKernel filter_kernel_for(const Selection& selection);
+SlabKernel stream_kernel_for(const Selection& selection);
 
 }  // namespace gpuprim::compact

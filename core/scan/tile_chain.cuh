@@ -1,7 +1,8 @@
 // Gives each block the sum over all earlier tiles, within one launch: a decoupled look-back, a whole block wide.
 //
 // A block's tile is its number. Like CUB's scans, this relies on blocks starting in the order of their numbers, so that
-// a block only waits for blocks that are running, however few fit on the GPU.
+// a block only waits for blocks that are running, however few fit on the GPU. Blocks that take several tiles draw them
+// from a counter instead, to the same effect.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +19,7 @@ struct ChainState {
   static constexpr int kWords = sizeof(Sum) / 4;
 
   unsigned epoch;
+  alignas(128) unsigned drawn;
   alignas(128) uint64_t slots[kMaxChainTiles][kWords];
 };
 
@@ -41,24 +43,38 @@ class TileChain {
     if (threadIdx.x == 0) epoch_ = __ldcg(&state->epoch);
   }
 
+  __device__ unsigned tile() const { return tile_; }
+  __device__ Sum tile_sum() const { return tile_sum_; }
+
+  // Gives thread 0 the next tile that no block has taken. Every block draws until it is given `tiles` or more, and the
+  // last to do so leaves the counter at 0.
+  __device__ unsigned draw(unsigned tiles) const {
+    return threadIdx.x == 0 ? atomicInc(&state_->drawn, tiles + gridDim.x - 1) : 0;
+  }
+
+  // Synchronise the block between one tile's publish and the next one's.
+  __device__ void move_to(unsigned tile, unsigned tiles) {
+    tile_ = tile;
+    tiles_ = tiles;
+  }
+
   // Takes each warp's sum, and returns that of the block's earlier warps. Synchronises the block.
   __device__ Sum publish(Sum warp_sum) {
     if (threadIdx.x == 0) storage_.epoch = epoch_;
     const Prefix<Sum> warps = prefix_of_warps(warp_sum, storage_.prefix);
     epoch_ = storage_.epoch;
     tile_sum_ = warps.total;
-    if (threadIdx.x == 0) store({tile_sum_, blockIdx.x == 0});
+    if (threadIdx.x == 0) store({tile_sum_, tile_ == 0});
     return warps.before;
   }
 
   // Returns the sum of the earlier tiles, and the same with this one. By then they have all been through publish.
   __device__ Prefix<Sum> look_back(bool last_tile) {
-    const Sum before =
-        blockIdx.x <= 32 ? window(static_cast<int>(blockIdx.x - 1 - (threadIdx.x % 32))).sum : sum_windows();
+    const Sum before = tile_ <= 32 ? window(static_cast<int>(tile_ - 1 - (threadIdx.x % 32))).sum : sum_windows();
     if (threadIdx.x == 0) {
       if (last_tile) {
         end_epoch();
-      } else if (blockIdx.x != 0 && gridDim.x > blockDim.x) {  // Otherwise every tile's first window reaches the start.
+      } else if (tile_ != 0 && tiles_ > blockDim.x) {  // Otherwise every tile's first window reaches the start.
         store({before + tile_sum_, true});
       }
     }
@@ -85,7 +101,7 @@ class TileChain {
   __device__ void store(Partial partial) const {
     const uint64_t high = uint64_t{tag() | (partial.complete ? 1 : 0)} << 32;
     for (int word = 0; word < kWords; ++word) {
-      store_word(blockIdx.x, word, high | static_cast<uint32_t>(uint64_t{partial.sum} >> (32 * word)));
+      store_word(tile_, word, high | static_cast<uint32_t>(uint64_t{partial.sum} >> (32 * word)));
     }
   }
 
@@ -113,7 +129,7 @@ class TileChain {
   __device__ Sum sum_windows() const {
     const unsigned lane = threadIdx.x % 32;
     Sum sum = 0;
-    for (int tile = static_cast<int>(blockIdx.x - 1 - threadIdx.x);; tile -= static_cast<int>(blockDim.x)) {
+    for (int tile = static_cast<int>(tile_ - 1 - threadIdx.x);; tile -= static_cast<int>(blockDim.x)) {
       const Partial own = window(tile);
       if (lane == 0) storage_.windows[threadIdx.x / 32] = own;
       __syncthreads();
@@ -128,11 +144,13 @@ class TileChain {
   __device__ void end_epoch() const {
     state_->epoch = epoch_ + 1;
     const unsigned unused = epoch_ % kMaxChainTiles;
-    for (int word = 0; word < kWords && unused > blockIdx.x; ++word) store_word(unused, word, 0);
+    for (int word = 0; word < kWords && unused > tile_; ++word) store_word(unused, word, 0);
   }
 
   ChainState<Sum>* state_;
   Storage& storage_;
+  unsigned tile_ = blockIdx.x;
+  unsigned tiles_ = gridDim.x;
   unsigned epoch_ = 0;
   Sum tile_sum_ = 0;
 };

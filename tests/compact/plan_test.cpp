@@ -51,10 +51,11 @@ TEST(CompactPlan, SpansStartAtAlignedKeys) {
 
 TEST(CompactPlan, FiltersOnlyValuesThatAreTheKeys) {
   Problem problem = filter(1000, Dtype::kF32);
-  EXPECT_TRUE(make_plan(problem, kH100, {}).filter);
+  EXPECT_EQ(make_plan(problem, kH100, {}).kernel, Kernel::kFilter);
+  EXPECT_EQ(make_plan(filter(1 << 28, Dtype::kF32), kH100, {}).kernel, Kernel::kStream);
   problem.rows.output_pitch = 8;
-  EXPECT_FALSE(make_plan(problem, kH100, {.filter = 1}).filter);
-  EXPECT_FALSE(make_plan(flags(1000, 4), kH100, {.filter = 1}).filter);
+  EXPECT_EQ(make_plan(problem, kH100, {.filter = 1}).kernel, Kernel::kGather);
+  EXPECT_EQ(make_plan(flags(1000, 4), kH100, {.filter = 1, .stream = 1}).kernel, Kernel::kGather);
 }
 
 TEST(CompactPlan, RealignsOnlyWideMisalignedRows) {

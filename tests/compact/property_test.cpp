@@ -128,6 +128,7 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
     dice.force(queue(), "compact.share_bits", {"0", "1", "3"});
     dice.force(queue(), "compact.realign", {"false", "true"});
     dice.force(queue(), "compact.read_once", {"false", "true"});
+    queue().set_option("compact.stream", dice.one_of({"false", "true"}));
     dice.force(queue(), "compact.prefetch", {"0", "1", "3"});
     dice.force(queue(), "compact.max_tiles", {"2", "7", "65536"});
     dice.force(queue(), "portable", {"false", "true"});
@@ -195,6 +196,38 @@ TEST_F(CompactProperties, FiltersRoundsThatAreSparseAndDenseByTurns) {
       ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype << " " << pattern.density;
     }
   }
+}
+
+Call call_for_values(Dice& dice, gpuprim_dtype dtype, int64_t items, const Pattern& pattern) {
+  Call call;
+  add_keys(call, GPUPRIM_SELECT_NOT_EQUAL, dtype, items, dice.between(0, 9));
+  fill_keys(call, pattern);
+  call.args.values = call.args.keys;
+  call.args.out_values = call.image.add(dtype, {items});
+  call.args.count = call.image.add_count(0);
+  return call;
+}
+
+// Tiles of one warp, so that there are more than blocks.
+TEST_F(CompactProperties, StreamsTilesThatAreSparseAndDenseByTurns) {
+  queue().set_option("compact.stream", "true");
+  queue().set_option("compact.warps", "1");
+  queue().set_option("compact.rounds", "3");
+  CompactRunner runner(queue());
+  Dice dice(8);
+  for (const gpuprim_dtype dtype : {GPUPRIM_DTYPE_F16, GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_I64}) {
+    const int64_t items = (small_run() ? 1 << 19 : 1 << 25) / gpuprim_dtype_size(dtype);
+    const Call call = call_for_values(dice, dtype, items, {dice, 0.4, 700});
+    ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype;
+  }
+}
+
+TEST_F(CompactProperties, StreamsWhileAnotherStreamHoldsTheGpu) {
+  if (small_run()) GTEST_SKIP() << "sanitizers run one kernel at a time";
+  queue().set_option("compact.stream", "true");
+  Dice dice(9);
+  const Call call = call_for_values(dice, GPUPRIM_DTYPE_F32, 1 << 21, {dice, 0.1, 700});
+  EXPECT_TRUE(CompactRunner(queue()).matches_host_beside_a_hog(call.image, call.args));
 }
 
 TEST_F(CompactProperties, RealignsRowsOfEveryLengthAndAlignment) {
