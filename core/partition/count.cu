@@ -13,20 +13,20 @@ constexpr int kBatch = 16;  // Loads in flight per thread.
 
 // Copies the keys too, if Narrow is narrower than they are.
 template <class Bits, class Narrow>
-__global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts counts, FaultWord faults) {
+__global__ __launch_bounds__(kThreads) void count_kernel(Pass pass, Counts counts, FaultWord faults) {
   using Key = std::conditional_t<sizeof(Bits) == 8, uint64_t, uint32_t>;
   constexpr bool kCopies = sizeof(Narrow) < sizeof(Bits);
-  __shared__ unsigned histogram[kMaxCountedBuckets + 1];  // Dropped keys count at the limit.
-  for (int bucket = threadIdx.x; bucket <= problem.buckets; bucket += kThreads) histogram[bucket] = 0;
+  __shared__ unsigned histogram[kMaxCountedBuckets + 1];  // Dropped keys count after the last.
+  for (int bucket = threadIdx.x; bucket <= pass.buckets; bucket += kThreads) histogram[bucket] = 0;
   __syncthreads();
 
   wait_for_previous_kernel();
   allow_next_kernel();
   // Backwards, which leaves in L2 the keys that the placing kernel wants first.
   const int index = counts.ranges - 1 - static_cast<int>(blockIdx.x);
-  const int64_t items = problem.length.read(faults, blockIdx.x == 0 && threadIdx.x == 0);
-  const Range range = counts.range(problem.length, items, index);
-  const Keys& keys = problem.keys;
+  const int64_t items = pass.length.read(faults, blockIdx.x == 0 && threadIdx.x == 0);
+  const Range range = counts.range(pass.length, items, index);
+  const Keys& keys = pass.keys;
   KeyChecker checker(keys);
   const auto count_batch = [&](int64_t first, auto exists) {
     const Bits* const mine = static_cast<const Bits*>(keys.data) + first;
@@ -40,7 +40,7 @@ __global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts
 #pragma unroll
     for (int i = 0; i < kBatch; ++i) {
       if (!exists(i * kThreads)) continue;
-      const auto bucket = static_cast<unsigned>(min(batch[i], Key{keys.limit}));
+      const unsigned bucket = pass.bucket_of(batch[i]);
       atomicAdd(&histogram[bucket], 1);
       if (kCopies) static_cast<Narrow*>(counts.narrow_keys)[first + (i * kThreads)] = bucket;
       highest = max(highest, batch[i]);
@@ -60,8 +60,8 @@ __global__ __launch_bounds__(kThreads) void count_kernel(Problem problem, Counts
   checker.report(faults);
   __syncthreads();
   // Whole strips, since the later kernels read them whole.
-  for (int bucket = threadIdx.x; bucket < round_up(problem.buckets, 1 << counts.column_bits); bucket += kThreads) {
-    counts.counts[counts.cell(bucket, index)] = bucket < static_cast<int>(keys.limit) ? histogram[bucket] : 0;
+  for (int bucket = threadIdx.x; bucket < round_up(pass.buckets, 1 << counts.column_bits); bucket += kThreads) {
+    counts.counts[counts.cell(bucket, index)] = bucket < static_cast<int>(pass.digit.values) ? histogram[bucket] : 0;
   }
 }
 
@@ -76,10 +76,10 @@ auto count_kernel_for(int narrow_bytes) {
 
 }  // namespace
 
-void launch_count(GpuQueue& queue, const Problem& problem, const Counts& counts, FaultWord faults, bool dependent) {
-  problem.keys.visit([&]<class Bits>(const Bits* /*keys*/) {
+void launch_count(GpuQueue& queue, const Pass& pass, const Counts& counts, FaultWord faults, bool dependent) {
+  pass.keys.visit([&]<class Bits>(const Bits* /*keys*/) {
     queue.launch(count_kernel_for<Bits>(counts.narrow_bytes),
-                 {.grid = static_cast<unsigned>(counts.ranges), .block = kThreads, .dependent = dependent}, problem,
+                 {.grid = static_cast<unsigned>(counts.ranges), .block = kThreads, .dependent = dependent}, pass,
                  counts, faults);
   });
 }

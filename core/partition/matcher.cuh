@@ -3,9 +3,9 @@
 
 namespace gpuprim::partition {
 
-// Hidden from the compiler. Given literals, it moves seven bits to predicates at once, and then has none left for
-// anything else (error C7600 in CUDA 13.0).
-static __constant__ unsigned bit_masks[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024};
+// Hidden from the compiler, which moves all the bits tested in a register to predicates with one instruction. Were it
+// to see that two digits share a register, it would take all seven predicates and fail (error C7600 in CUDA 13.0).
+static __constant__ unsigned digit_shifts[] = {0, 5, 10};
 
 // After a ballot on each bit of a five-bit digit, lane j works out which lanes hold the digit j, and the others ask it.
 template <int kBits>
@@ -21,13 +21,11 @@ class Matcher {
     }
   }
 
-  // The lanes whose digit from bit `low` up is this lane's number.
-  __device__ unsigned holders(unsigned bucket, int low) const {
+  // The lanes whose digit is this lane's number. The digit is the lowest bits of the argument.
+  __device__ unsigned holders(unsigned digit, int bits = kBits) const {
     unsigned lanes = ~0U;
 #pragma unroll
-    for (int bit = 0; bit < kDigitBits && low + bit < kBits; ++bit) {
-      lanes &= vote(bucket & (kBits < kDigitBits ? 1U << bit : bit_masks[low + bit])) ^ flips_[bit];
-    }
+    for (int bit = 0; bit < kDigitBits && bit < bits; ++bit) lanes &= vote(digit & 1U << bit) ^ flips_[bit];
     return lanes;
   }
 
@@ -35,7 +33,8 @@ class Matcher {
     unsigned lanes = ~0U;
 #pragma unroll
     for (int low = 0; low < kBits; low += kDigitBits) {
-      lanes &= __shfl_sync(~0U, holders(bucket, low), static_cast<int>(bucket >> low));
+      const unsigned digit = low == 0 ? bucket : bucket >> digit_shifts[low / kDigitBits];
+      lanes &= __shfl_sync(~0U, holders(digit, kBits - low), static_cast<int>(digit));
     }
     return lanes;
   }

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace gpuprim::partition {
 namespace {
 
 constexpr int64_t kTileSteps = kTileItems / kRangeStep;
 constexpr int64_t kMostNarrowBytes = 32 << 20;
+
+int key_bits(uint32_t limit) { return std::max(static_cast<int>(std::bit_width(limit - 1)), 1); }
 
 int64_t steps_of(const Problem& problem) { return std::max<int64_t>(ceil_div(problem.length.bound, kRangeStep), 1); }
 int64_t tiles_of(const Problem& problem) { return ceil_div(steps_of(problem), kTileSteps); }
@@ -20,9 +23,14 @@ int64_t most_few_tiles(int counts, const Problem& problem, const DevicePropertie
   return std::min(counts >> few_tiles_column_bits(problem.buckets), 2 * device.multiprocessors);
 }
 
-Method method_for(const Problem& problem, const DeviceProperties& device) {
+// Past the most buckets, the waves of blocks take longer than passes.
+bool suits_slices(const Problem& problem) {
+  return problem.length.bound <= kTileItems && problem.buckets > 256 && problem.buckets <= 1 << 19;
+}
+
+Method method_for(const Pass& problem, const DeviceProperties& device) {
   constexpr int kMostCounts = 1 << 17;  // Past this a kernel that sums them is faster.
-  if (problem.buckets > kMaxCountedBuckets) return Method::kSort;
+  if (!problem.moves_keys() && suits_slices(problem)) return Method::kSlices;
   return tiles_of(problem) <= most_few_tiles(kMostCounts, problem, device) ? Method::kFewTiles : Method::kManyTiles;
 }
 
@@ -48,45 +56,64 @@ int narrow_bytes_for(const Problem& problem, const DeviceProperties& device, con
   return problem.keys.bytes >= 4 && forced.narrow.value_or(pays ? 1 : 0) == 1 ? bytes : 0;
 }
 
-Plan plan_many_tiles(const Problem& problem, const DeviceProperties& device, const Tuning& forced) {
+Plan plan_many_tiles(const Pass& pass, const DeviceProperties& device, const Tuning& forced) {
   constexpr int64_t kMaxRangeItems = int64_t{1} << 31;  // A count has 32 bits.
-  constexpr int64_t kMostCounts = 1 << 21;              // Bounds the scratch.
+  constexpr int64_t kMostCounts = 1 << 22;              // Bounds the scratch.
   constexpr int kPrefetchRanges = 200;
 
   // Ranges of one tile make the blocks that run together write neighbouring memory.
-  const int64_t items = problem.length.bound;
-  const int64_t steps = steps_of(problem);
-  const int64_t most_ranges = std::min<int64_t>(kMostCounts / problem.buckets, kMaxRanges);
-  const int busy_blocks = (problem.buckets > 64 ? 1 : 2) * device.multiprocessors;
-  const int64_t range_steps = tiles_of(problem) <= most_ranges ? std::min(ceil_div(steps, busy_blocks), kTileSteps)
-                                                               : round_up(ceil_div(steps, most_ranges), kTileSteps);
+  const int64_t items = pass.length.bound;
+  const int64_t steps = steps_of(pass);
+  const int64_t most_ranges =
+      pass.moves_keys() ? tiles_of(pass) : std::min<int64_t>(kMostCounts / pass.buckets, kMaxRanges);
+  const int busy_blocks = (pass.buckets > 64 ? 1 : 2) * device.multiprocessors;
+  const int64_t range_steps = tiles_of(pass) <= most_ranges ? std::min(ceil_div(steps, busy_blocks), kTileSteps)
+                                                            : round_up(ceil_div(steps, most_ranges), kTileSteps);
   const int64_t ranges =
       std::max<int64_t>(forced.ranges.value_or(ceil_div(steps, range_steps)), ceil_div(items, kMaxRangeItems));
-  require_supported(ranges <= kMaxRanges, "there are ", items, " keys; the most is ", kMaxRanges * kMaxRangeItems);
-  const int narrow_bytes = narrow_bytes_for(problem, device, forced);
+  require_supported(ranges <= kMaxRanges || pass.moves_keys(), "there are ", items, " keys; the most is ",
+                    kMaxRanges * kMaxRangeItems);
+  const int narrow_bytes = pass.moves_keys() ? 0 : narrow_bytes_for(pass, device, forced);
   // Longer ranges would push what they prefetch out of L2, and a narrow copy is there already.
   const bool prefetch = device.hopper && range_steps <= kTileSteps && narrow_bytes == 0;
   return {.method = Method::kManyTiles,
           .ranges = static_cast<int>(ranges),
-          .column_bits = std::min(static_cast<int>(std::bit_width(problem.buckets / 64U)), kMaxSummedColumnBits),
+          .column_bits = std::min(static_cast<int>(std::bit_width(pass.buckets / 64U)), kMaxSummedColumnBits),
           .narrow_bytes = narrow_bytes,
           .prefetch_ranges = prefetch ? kPrefetchRanges : 0};
 }
 
 }  // namespace
 
-Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tuning& forced) {
-  const Method method = forced.method ? static_cast<Method>(*forced.method) : method_for(problem, device);
-  if (method == Method::kSort) {
-    require_supported(problem.length.bound <= UINT32_MAX, "there are ", problem.length.bound,
-                      " keys; 2^32 or more need at most ", kMaxCountedBuckets,
-                      " buckets, and partition.method on auto");
-    return {.method = method};
-  }
-  require_supported(problem.buckets <= kMaxCountedBuckets, "partition.method must be sort or auto for ",
-                    problem.buckets, " buckets");
-  return method == Method::kFewTiles ? plan_few_tiles(problem, device, forced)
-                                     : plan_many_tiles(problem, device, forced);
+Digit Digits::at(int pass) const {
+  const int bits = key_bits(limit);
+  const int narrow_passes = passes - (bits % passes);
+  const int shift = (pass * (bits / passes)) + std::max(pass - narrow_passes, 0);
+  const uint32_t mask = (1U << ((bits / passes) + (pass < narrow_passes ? 0 : 1))) - 1;
+  return {.shift = shift, .mask = mask, .values = std::min((limit - 1) >> shift, mask) + 1};
+}
+
+uint32_t Digits::most_values() const { return std::max(at(passes - 1).values, at(std::max(passes - 2, 0)).values); }
+
+std::optional<Digits> digits_for(const Problem& problem, const Tuning& forced) {
+  if (suits_slices(problem) && !forced.method && !forced.digit_bits) return std::nullopt;
+  const int digit_bits = forced.digit_bits.value_or(kMaxDigitBits);
+  if (problem.buckets <= 1 << digit_bits) return std::nullopt;
+  require_supported(problem.length.bound <= UINT32_MAX, "there are ", problem.length.bound,
+                    " keys; 2^32 or more need at most ", 1 << digit_bits, " buckets");
+  const uint32_t limit = problem.keys.limit;
+  const int passes = ceil_div(key_bits(limit), digit_bits);
+  // Keys that differ only in their last digit leave nearly all the offsets to one block, so those must be few.
+  const bool few_offsets = forced.search ? *forced.search == 0 : problem.buckets <= problem.length.bound / 8;
+  return Digits{.limit = limit,
+                .passes = passes,
+                .search = !few_offsets || passes == 1 || std::cmp_not_equal(limit, problem.buckets)};
+}
+
+Plan make_plan(const Pass& pass, const DeviceProperties& device, const Tuning& forced) {
+  const Method method = forced.method ? static_cast<Method>(*forced.method) : method_for(pass, device);
+  if (method == Method::kSlices) return {.method = method, .ranges = 1};
+  return method == Method::kFewTiles ? plan_few_tiles(pass, device, forced) : plan_many_tiles(pass, device, forced);
 }
 
 }  // namespace gpuprim::partition

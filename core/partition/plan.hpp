@@ -1,30 +1,46 @@
 // A counting sort. The keys are cut into ranges: one kernel counts each range's keys by bucket, and another, which
 // knows from the counts where the range's share of each bucket starts, places them. Neither waits for other blocks.
 // Many counts are added up by a kernel between the two. A few are added up by every placing block for itself, and a
-// single range needs none.
+// single range needs none. Too many buckets to count take such a sort for each digit of the keys.
 #pragma once
 
 #include <optional>
 
-#include "partition/problem.hpp"
+#include "partition/pass.hpp"
 #include "runtime/arithmetic.hpp"
 #include "runtime/device.hpp"
 
 namespace gpuprim::partition {
 
-inline constexpr int kMaxCountedBuckets = 1024;
-inline constexpr int kMaxRanges = 8192;
+inline constexpr int kMaxDigitBits = 10;
+inline constexpr int kMaxCountedBuckets = 1 << kMaxDigitBits;
+inline constexpr int kMaxRanges = 1 << 14;
 inline constexpr int kMaxSummedColumnBits = 3;
 inline constexpr int kRangeStep = 1024;  // Ranges are multiples of this many keys.
 inline constexpr int kTileItems = 8192;  // The most that a block sorts at a time.
 
-enum class Method : uint8_t { kFewTiles, kManyTiles, kSort };
+enum class Method : uint8_t { kFewTiles, kManyTiles, kSlices };
 
 struct Tuning {
   std::optional<int> method;
   std::optional<int> ranges;
   std::optional<int> narrow;
+  std::optional<int> digit_bits;
+  std::optional<int> search;
 };
+
+// Cuts the keys below `limit` into digits that are as nearly equal as can be, the wider ones highest.
+struct Digits {
+  uint32_t limit;
+  int passes;
+  bool search;  // For the offsets, among the sorted keys. Otherwise the last pass writes them.
+
+  Digit at(int pass) const;
+  uint32_t most_values() const;
+};
+
+// None if one counting sort can tell all the buckets apart.
+std::optional<Digits> digits_for(const Problem& problem, const Tuning& forced);
 
 struct Plan {
   Method method;
@@ -34,7 +50,7 @@ struct Plan {
   int prefetch_ranges;  // How far ahead of its own range a placing block prefetches; 0 for not at all.
 };
 
-Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tuning& forced);
+Plan make_plan(const Pass& pass, const DeviceProperties& device, const Tuning& forced);
 
 struct Range {
   int64_t first;

@@ -62,6 +62,19 @@ TEST_P(Partition, AKeyTooLargeIsDroppedAndAFault) {
   }
 }
 
+TEST_P(Partition, FindsTheOffsetsOfTheLastBucketsThatAKeyWidthHolds) {
+  for (const int32_t buckets : {1 << 16, (1 << 16) + 1, (1 << 20) + 1}) {
+    args = args_for(image, image.add_values<int32_t>(GPUPRIM_DTYPE_I32, {buckets - 1, -1, 0, buckets - 2, 0}), buckets);
+    EXPECT_THAT(run(), Succeeds());
+    EXPECT_THAT(indices(), ElementsAre(2, 4, 3, 0, -1));
+    std::vector<int32_t> expected(buckets + 1, 2);
+    expected.front() = 0;
+    expected[buckets - 1] = 3;
+    expected.back() = 4;
+    EXPECT_TRUE(offsets() == expected) << buckets;
+  }
+}
+
 TEST_P(Partition, StopsAtTheLength) {
   args = args_for(image, image.add_values<int32_t>(GPUPRIM_DTYPE_I32, {1, 0, 7}), 2);
   args.length = image.add_count(2);
@@ -108,26 +121,42 @@ TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
     Dice dice(seed);
     Image image;
     const int64_t items = dice.size(small_run() ? 15 : 17);
-    const int64_t buckets = dice.chance(0.1) ? dice.one_of({1025, 4096, 70'000}) : std::max<int64_t>(dice.size(10), 1);
+    const int64_t buckets = dice.chance(0.4) ? 1025 + dice.size(21) : std::max<int64_t>(dice.size(10), 1);
     Args args{.struct_size = sizeof(Args),
               .keys = image.add(dice.between(GPUPRIM_DTYPE_U8, GPUPRIM_DTYPE_I64), {items}, dice.between(0, 9)),
               .out_indices = image.add(dice.index_dtype(), {items}, dice.between(0, 9)),
               .out_offsets = image.add(dice.index_dtype(), {buckets + 1})};
     if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
     fill(image, args, dice, dice.one_of({0.0, 0.0, 0.001, 0.5}));
-    const char* const method = dice.one_of({"auto", "few_tiles", "many_tiles", "many_tiles", "sort"});
-    queue().set_option("partition.method", buckets > 1024 ? "auto" : method);
+    queue().set_option("partition.method", dice.one_of({"auto", "few_tiles", "many_tiles", "many_tiles"}));
+    dice.force(queue(), "partition.digit_bits", {"3", "8", "10"});
     dice.force(queue(), "partition.ranges", {"1", "3", "7", small_run() ? "33" : "2500"});
+    dice.force(queue(), "partition.search", {"false", "true"});
     dice.force(queue(), "partition.narrow", {"true"});
     dice.force(queue(), "portable", {"false", "true"});
     ASSERT_TRUE(runner.matches_host(image, args)) << "seed " << seed;
   }
 }
 
+TEST_F(PartitionOnGpu, OneTileWithBucketsAtTheEdgesOfSlices) {
+  Runner runner(queue());
+  Dice dice(3);
+  for (const int64_t buckets : {257, 127 * 3, (127 * 3) + 1, 1024 * 40, (1024 * 40) + 1}) {
+    for (const int64_t items : {1, 1025, 8192}) {
+      Image image;
+      Args args = args_for(image, image.add(dice.between(GPUPRIM_DTYPE_U8, GPUPRIM_DTYPE_I64), {items}), buckets);
+      args.out_offsets = image.add(dice.index_dtype(), {buckets + 1});
+      if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
+      fill(image, args, dice, dice.one_of({0.0, 0.1}));
+      ASSERT_TRUE(runner.matches_host(image, args)) << buckets << " " << items;
+    }
+  }
+}
+
 TEST_F(PartitionOnGpu, GraphReplaysSeeNewKeysAndLengths) {
   constexpr int64_t kItems = 20'000;
   Dice dice(1);
-  for (const int64_t buckets : {8, 1024, 5000}) {
+  for (const int64_t buckets : {8, 1024, 2000, 5000}) {
     Image image;
     Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {kItems}), buckets);
     args.length = image.add_count(0);
