@@ -20,6 +20,19 @@ __device__ void copy_async(void* shared, const void* global, unsigned valid = By
   }
 }
 
+// Copies 16 bytes that are then the first to leave L2, to a shared_address(). The last step in computing that must not
+// be an addition: ptxas 13.0 folds it into the copy, which with a cache hint is then an illegal instruction.
+__device__ inline void copy_async_streaming(unsigned to, const void* global) {
+#if __CUDA_ARCH__ >= 900
+  unsigned long long policy = 0;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "l"(policy)
+               : "memory");
+#else
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(to), "l"(global) : "memory");
+#endif
+}
+
 // Closes a group of this thread's copies. An empty group counts too.
 __device__ inline void commit_copies() { asm volatile("cp.async.commit_group;" ::: "memory"); }
 
