@@ -23,6 +23,7 @@ inline constexpr int kMostSegmentBlocks = 8192;
 inline constexpr int kMostSegmentPieceBytes = 64;
 inline constexpr int kMostSegmentTailBytes = 32;
 inline constexpr int kSoftmaxThreads = 512;
+inline constexpr int kSoftmaxHeldItems = 32;  // Per thread of the registers kernel.
 inline constexpr int kMostGridSlots = 1 << 18;
 
 enum class Kernel : uint8_t {
@@ -37,20 +38,35 @@ enum class Kernel : uint8_t {
 
 enum class SegmentKernel : uint8_t {
   kTeams,  // Lanes share out the segments.
-  kScan,   // Lanes share out the items. For totals of f32, f16 and bf16.
+  kScan,   // Lanes share out the items.
+};
+
+enum class SoftmaxKernel : uint8_t {
+  kRows,       // Contiguous rows, staged in shared memory.
+  kRegisters,  // A few such rows, with less latency.
+  kColumns,    // Rows that are neighbours in memory, by vectors.
+  kStrided,    // Any layout.
 };
 
 // How many items of a run one thread loads at once.
 constexpr int batch_items(Kernel kernel, Family family, int element_bytes, bool wide) {
   if (kernel <= Kernel::kRuns) return kRowVectors * kVectorBytes / element_bytes;
-  return kernel == Kernel::kColumns || family == Family::kWeighted || wide ? 8 : 16;
+  const bool costly_merge = family == Family::kArg || family == Family::kMoments;
+  if (kernel == Kernel::kColumns) return element_bytes == 1 && costly_merge ? 16 : 8;
+  return family == Family::kWeighted || wide ? 8 : 16;
 }
 
-// The runs and columns kernels are built only for 32-bit dtypes, f16, bf16, and what shares their code. Exponentials
+// The runs and columns kernels are not built for 64-bit dtypes, whose single items are wide enough loads. Exponentials
 // of doubles are too slow to gain from them.
-constexpr bool is_common(Family family, int element_bytes, bool wide, bool integer_keys) {
-  if (family == Family::kWeighted || (family == Family::kRescaled && wide)) return false;
-  return element_bytes == 4 || (element_bytes == 2 && !integer_keys);
+constexpr bool is_common(Family family, int element_bytes, bool wide) {
+  return element_bytes < 8 && family != Family::kWeighted && !(family == Family::kRescaled && wide);
+}
+
+// What the segment scan keeps for each item, or 0 if it is not built for the family.
+constexpr int scan_term_bytes(Family family, bool wide, bool integers) {
+  if (family == Family::kTotal) return wide || integers ? 8 : 4;
+  if (family == Family::kRange) return wide ? 8 : 4;
+  return wide ? 0 : (family == Family::kMoments ? 16 : 8);
 }
 
 // For 8- and 32-bit integers.
@@ -61,14 +77,7 @@ constexpr bool has_integer_block_rows(Operator op) {
 // How many blocks of kTeamThreads share a multiprocessor's registers.
 constexpr int team_blocks(Kernel kernel, Family family, bool wide) {
   if (family == Family::kWeighted) return wide ? 1 : 2;
-  return wide || kernel == Kernel::kColumns ? 2 : 3;
-}
-
-// Fewer warps leave each more registers.
-constexpr int most_segment_warps(SegmentKernel kernel, Family family, int element_bytes, bool wide) {
-  if (kernel == SegmentKernel::kScan) return element_bytes == 4 ? 24 : 20;
-  if (wide || family == Family::kMoments) return 16;
-  return family == Family::kArg ? 20 : 24;
+  return wide || kernel == Kernel::kColumns || (kernel == Kernel::kRuns && family == Family::kMoments) ? 2 : 3;
 }
 
 // The shared memory that staging `bytes` takes, wherever they start, with room to read a few items too many.
@@ -78,9 +87,18 @@ constexpr int64_t stage_bytes(int64_t bytes) {
 
 inline constexpr int kSegmentStageBytes = stage_bytes(kSegmentWindowBytes);
 
-// The shared memory of one warp: its window and, for a scan, two tables and a slab of partial results.
-constexpr int segment_walk_bytes(SegmentKernel kernel) {
-  return kSegmentStageBytes + (kernel == SegmentKernel::kScan ? 2 * kSlabTableBytes + kSlabItems * 4 : 0);
+struct SegmentWarps {
+  int most;          // On a multiprocessor. Fewer warps leave each more registers.
+  int shared_bytes;  // Of one: its window and, for a scan, two tables and a slab of terms.
+};
+
+constexpr SegmentWarps segment_warps(SegmentKernel kernel, Family family, int element_bytes, bool wide, bool integers) {
+  if (kernel == SegmentKernel::kScan) {
+    const int term_bytes = scan_term_bytes(family, wide, integers);
+    const int most = term_bytes >= 8 ? 16 : (element_bytes == 4 ? 24 : 20);
+    return {most, kSegmentStageBytes + 2 * kSlabTableBytes + kSlabItems * term_bytes};
+  }
+  return {wide || family == Family::kMoments ? 16 : (family == Family::kArg ? 20 : 24), kSegmentStageBytes};
 }
 
 }  // namespace gpuprim::reduce

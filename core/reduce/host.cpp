@@ -66,7 +66,8 @@ struct Row {
   void for_each(Visit visit) const {
     for (int64_t index = 0; index < size; ++index) {
       const Position position = locate(index);
-      const Number value = load(recipe.dtype, recipe.input, position.of[kInput]) * recipe.scale;
+      const Number item = load(recipe.dtype, recipe.input, position.of[kInput]);
+      const Number value = (recipe.reads_reals() ? static_cast<double>(item) : item) * recipe.scale.wide;
       if (!recipe.skip_nan || !std::isnan(value)) visit(Item{value, index, position});
     }
   }
@@ -134,7 +135,7 @@ void moments(const Row& row) {
 // base^(value - anchor). A masked value gives 0 and +inf gives +inf, even against an anchor of the same.
 Number factor(const Recipe& recipe, Number value, Number anchor) {
   if (std::isinf(value) && !std::isnan(anchor)) return value < 0 ? 0 : kInfinity;
-  return std::exp2(static_cast<double>((value - anchor) * recipe.log2_base));
+  return std::exp2(static_cast<double>((value - anchor) * recipe.log2_base.wide));
 }
 
 struct Anchored {

@@ -36,6 +36,13 @@ struct PlainParams {
   }
 };
 
+struct SegmentLaunch {
+  const SegmentedProblem& problem;
+  const SegmentPlan& plan;
+  FaultWord faults;
+  unsigned long long* slots;
+};
+
 struct SoftmaxLaunch {
   const Recipe& recipe;
   const FullLayout& layout;
@@ -61,9 +68,11 @@ void launch_columns(GpuQueue& queue, const DenseLaunch& launch);
 void launch_short_columns(GpuQueue& queue, const DenseLaunch& launch);
 void launch_strided(GpuQueue& queue, const DenseLaunch& launch);
 void launch_weighted(GpuQueue& queue, const DenseLaunch& launch);
-void launch_segments(GpuQueue& queue, const SegmentedProblem& problem, const SegmentPlan& plan, FaultWord faults,
-                     unsigned long long* slots);
+void launch_segment_teams(GpuQueue& queue, const SegmentLaunch& launch);
+void launch_segment_scans(GpuQueue& queue, const SegmentLaunch& launch);
 void launch_softmax_rows(GpuQueue& queue, const SoftmaxLaunch& launch);
+void launch_softmax_registers(GpuQueue& queue, const SoftmaxLaunch& launch);
+void launch_softmax_columns(GpuQueue& queue, const SoftmaxLaunch& launch);
 void launch_softmax_strided(GpuQueue& queue, const SoftmaxLaunch& launch);
 
 }  // namespace gpuprim::reduce

@@ -10,6 +10,7 @@ namespace {
 
 // Enough to pay for a thread's set-up and its share of the ladder.
 constexpr int kBatchesPerThread = 4;
+constexpr int kColumnBatchesPerThread = 12;
 constexpr int kWeightedBatchesPerThread = 16;
 constexpr int kLongestShortRowBytes = 2048;
 constexpr int kUsualShortRowBytes = 1024;
@@ -22,14 +23,8 @@ int64_t row_bytes(const Recipe& recipe, const FullLayout& layout) {
   return layout.bounds.run_length * size_of(recipe.dtype);
 }
 
-// Whether each thread's columns are one aligned vector, in every row.
 bool columns_are_vectors(const Recipe& recipe, const FullLayout& layout) {
-  const auto aligned = [](const Axis<kAllTensors>& axis) { return axis.strides[kInput] % kColumnsPerThread == 0; };
-  const Axis<kAllTensors>& inner = layout.kept.axes[0];
-  return inner.strides[kInput] == 1 && inner.size % kColumnsPerThread == 0 && aligned(layout.run) &&
-         reinterpret_cast<uintptr_t>(recipe.input) / size_of(recipe.dtype) % kColumnsPerThread == 0 &&
-         std::all_of(layout.kept.axes + 1, layout.kept.axes + layout.kept.count, aligned) &&
-         std::all_of(layout.runs.axes, layout.runs.axes + layout.runs.count, aligned);
+  return outputs_form_vectors(layout, kInput, recipe.input, size_of(recipe.dtype), kColumnsPerThread);
 }
 
 bool has_block_rows_kernel(const Recipe& recipe) {
@@ -42,8 +37,7 @@ bool has_block_rows_kernel(const Recipe& recipe) {
 
 bool can_serve(Kernel kernel, const Recipe& recipe, const FullLayout& layout, const Tuning& tuning) {
   const Family family = recipe.family();
-  const bool integer_keys = !is_floating(recipe.dtype) && family != Family::kMoments && family != Family::kRescaled;
-  const bool common = is_common(family, size_of(recipe.dtype), recipe.wide(), integer_keys);
+  const bool common = is_common(family, size_of(recipe.dtype), recipe.wide());
   switch (kernel) {
     case Kernel::kRows:
       return family != Family::kWeighted && layout.contiguous_runs(kInput) && layout.single_runs() &&
@@ -136,7 +130,8 @@ void shape_teams_along_x(Ladder& ladder, const Demand& demand, int coalescing_la
 void shape_teams_along_y(Ladder& ladder, const Demand& demand, int coalescing_lanes, const Tuning& tuning) {
   // Taking every column keeps a narrow matrix's loads contiguous across its rows.
   const int width = demand.teams < 2 * coalescing_lanes ? static_cast<int>(demand.teams) : coalescing_lanes;
-  const int64_t wanted = std::min<int64_t>(demand.threads, std::max(demand.largest_block / width, 2));
+  const int64_t threads = demand.teams > width ? power_of_two_above(demand.threads, kTeamThreads) : demand.threads;
+  const int64_t wanted = std::min<int64_t>(threads, std::max(demand.largest_block / width, 2));
   ladder.team = forced_team(tuning, demand.largest_block).value_or(static_cast<int>(wanted));
   const int room = demand.largest_block / ladder.team;
   ladder.teams = static_cast<int>(std::min<int64_t>(demand.teams, room > kWarp ? room / kWarp * kWarp : room));
@@ -212,7 +207,8 @@ DensePlan plan_teams(Kernel kernel, const Recipe& recipe, const FullLayout& layo
   Demand demand{.teams = std::max<int64_t>(ceil_div(bounds.outputs, per_thread), 1),
                 .batches = std::max<int64_t>(bounds.runs * batches_per_run, 1),
                 .largest_block = std::min(tuning.threads.value_or(kTeamThreads), kTeamThreads)};
-  const int batches_each = family == Family::kWeighted ? kWeightedBatchesPerThread : kBatchesPerThread;
+  const int batches_each =
+      family == Family::kWeighted ? kWeightedBatchesPerThread : (columns ? kColumnBatchesPerThread : kBatchesPerThread);
   demand.threads =
       std::clamp<int64_t>(std::max(demand.batches / batches_each, resident_threads / demand.teams), 1, demand.batches);
 
@@ -227,7 +223,7 @@ DensePlan plan_teams(Kernel kernel, const Recipe& recipe, const FullLayout& layo
   } else if (ladder.along_x) {
     shape_teams_along_x(ladder, demand, vector_runs ? 8 : kWarp, tuning);
   } else {
-    shape_teams_along_y(ladder, demand, vectors ? 16 : kWarp, tuning);
+    shape_teams_along_y(ladder, demand, vectors && size_of(recipe.dtype) == 4 ? 16 : kWarp, tuning);
   }
   const int state_size = per_thread * state_bytes(family, recipe.wide());
   split_across_blocks(plan, demand, state_size, resident_threads, tuning);
@@ -261,6 +257,15 @@ bool outputs_are_adjacent(const FullLayout& layout) {
     return axis.size > 1 && axis.strides[kInput] > 0 ? axis.strides[kInput] : INT64_MAX;
   };
   return distance(layout.kept.axes[0]) < std::min(distance(layout.run), distance(layout.runs.axes[0]));
+}
+
+bool outputs_form_vectors(const FullLayout& layout, int tensor, const void* data, int element_bytes, int width) {
+  const auto aligned = [=](const Axis<kAllTensors>& axis) { return axis.strides[tensor] % width == 0; };
+  const Axis<kAllTensors>& inner = layout.kept.axes[0];
+  return inner.strides[tensor] == 1 && inner.size % width == 0 && aligned(layout.run) &&
+         reinterpret_cast<uintptr_t>(data) / element_bytes % width == 0 &&
+         std::all_of(layout.kept.axes + 1, layout.kept.axes + layout.kept.count, aligned) &&
+         std::all_of(layout.runs.axes, layout.runs.axes + layout.runs.count, aligned);
 }
 
 std::optional<int> forced_team(const Tuning& tuning, int largest) {
@@ -299,21 +304,26 @@ DensePlan plan_dense(const Recipe& recipe, const FullLayout& layout, const Devic
 
 SegmentPlan plan_segments(const SegmentedProblem& problem, const DeviceProperties& device, const Tuning& tuning) {
   constexpr int kLeastStepsPerWarp = 128;
+  constexpr int kLongestScannedMean = 24;
+  constexpr int kLeastLongMean = 1024;
   constexpr int kLeastWarpsPerBlock = 8;
   const Recipe& recipe = problem.recipe;
-  const bool can_scan = recipe.family() == Family::kTotal && is_floating(recipe.dtype) && !recipe.wide();
-  const bool mostly_short = problem.items / kScanItems < problem.segments.size;
+  const bool can_scan = scan_term_bytes(recipe.family(), recipe.wide(), !is_floating(recipe.dtype)) > 0 &&
+                        recipe.op != Operator::kMinMax && !(recipe.family() == Family::kMoments && recipe.skip_nan);
+  const bool mostly_short = problem.items / kLongestScannedMean < problem.segments.size;
   SegmentPlan plan{
       tuning.segment_kernel.value_or(can_scan && mostly_short ? SegmentKernel::kScan : SegmentKernel::kTeams)};
   const bool scans = plan.kernel == SegmentKernel::kScan;
   require_supported(can_scan || !scans,
-                    "option segmented_reduce.kernel is scan, which takes only totals of f32, f16 and bf16; use auto");
+                    "option segmented_reduce.kernel is scan, which cannot take this operator and dtype; use auto");
   plan.closing_shift = scans ? 3 : 4;
+  // The fewer segments there are, the less they can move a stretch from where it is guessed to lie.
+  plan.warm_bytes = (problem.items / kLeastLongMean < problem.segments.size ? 1 : 2) * kSegmentWindowBytes;
 
-  const int warp_bytes = segment_walk_bytes(plan.kernel) + kMostSegmentPieceBytes;
-  const int most_warps =
-      std::min(most_segment_warps(plan.kernel, recipe.family(), size_of(recipe.dtype), recipe.wide()),
-               device.shared_bytes_per_block / warp_bytes);
+  const SegmentWarps each =
+      segment_warps(plan.kernel, recipe.family(), size_of(recipe.dtype), recipe.wide(), !is_floating(recipe.dtype));
+  const int warp_bytes = each.shared_bytes + kMostSegmentPieceBytes;
+  const int most_warps = std::min(each.most, device.shared_bytes_per_block / warp_bytes);
   const int64_t warps = std::max<int64_t>(ceil_div(problem.items / 4 + problem.segments.size, kLeastStepsPerWarp), 1);
   const int64_t blocks = std::min<int64_t>(ceil_div(warps, kLeastWarpsPerBlock), device.multiprocessors);
   plan.warps = static_cast<int>(

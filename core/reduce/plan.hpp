@@ -16,6 +16,7 @@ enum class Level : uint8_t { kThread, kLanes, kWarp, kBlock, kCluster, kGrid };
 struct Tuning {
   std::optional<Kernel> kernel;
   std::optional<SegmentKernel> segment_kernel;
+  std::optional<SoftmaxKernel> softmax_kernel;
   std::optional<Level> level;
   std::optional<int> threads;
   std::optional<int> team;
@@ -61,10 +62,11 @@ struct SegmentPlan {
   int blocks = 1;
   int shared_bytes = 0;
   int closing_shift = 0;
+  int warm_bytes = 0;  // That each warp brings into L2 before it knows where its stretch lies.
 };
 
 struct SoftmaxPlan {
-  bool contiguous = true;   // Which of the two kernels runs.
+  SoftmaxKernel kernel = SoftmaxKernel::kRows;
   bool packed = false;      // A block stages its rows as one span.
   bool two_passes = false;  // A reduction comes first, and the blocks only normalise.
   Ladder ladder;
@@ -85,6 +87,8 @@ inline constexpr int kLargestCluster = 16;
 int power_of_two_above(int64_t value, int limit);
 // Whether neighbouring outputs lie closer together in the input than the items of one output.
 bool outputs_are_adjacent(const FullLayout& layout);
+// Whether the items of every `width` outputs lie side by side in `tensor`, as aligned vectors.
+bool outputs_form_vectors(const FullLayout& layout, int tensor, const void* data, int element_bytes, int width);
 // The team that the options force, if any, in a block that has room for `largest`.
 std::optional<int> forced_team(const Tuning& tuning, int largest);
 void require_cluster_if_forced(const Tuning& tuning, const DeviceProperties& device);

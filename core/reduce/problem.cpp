@@ -235,7 +235,7 @@ DenseProblem check_problem(Queue& queue, const gpuprim_rescaled_reduce_args& arg
 
   DenseProblem problem = start_problem(x, args.axes, inputs[1]);
   problem.recipe = start_recipe(Operator::kRescaled, args.flags, x, anchor, sum);
-  if (args.base != 0) problem.recipe.log2_base = std::log2(args.base);
+  if (args.base != 0) problem.recipe.log2_base = {std::log2(args.base)};
   place_result(problem, kFirst, anchor, x);
   place_result(problem, kSecond, sum, x);
   for (int j = 0; j < GPUPRIM_MAX_WEIGHTS; ++j) {
@@ -292,7 +292,7 @@ SoftmaxProblem check_problem(Queue& queue, const gpuprim_softmax_args& args) {
 
   DenseProblem rows = start_problem(input, args.axes == 0 ? 1U << (input.rank - 1) : args.axes, length);
   rows.recipe = start_recipe(Operator::kRescaled, 0, input, output, {});
-  if (scaled) rows.recipe.scale = args.scale;
+  if (scaled) rows.recipe.scale = {args.scale};
   place(rows, kFirst, output);
   queue.check_memory({input, length, output});
   require_separate_output(output, {length});

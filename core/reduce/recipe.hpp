@@ -44,6 +44,12 @@ struct Weights {
 
 inline constexpr double kLog2OfE = 1.4426950408889634;
 
+// A number in both precisions, since a kernel that is short of registers would convert it again at every use.
+struct Constant {
+  double wide;
+  float narrow = static_cast<float>(wide);
+};
+
 struct Recipe {
   Operator op = Operator::kSum;
   Dtype dtype = Dtype::kNone;  // Of the input.
@@ -55,8 +61,8 @@ struct Recipe {
   Target second;
   uint64_t sign_bit = 0;  // Of a signed integer input. Flipping it gives an unsigned key of the same order.
   double correction = 0;
-  double scale = 1;  // The rescaled family multiplies its input by this.
-  double log2_base = kLog2OfE;
+  Constant scale{1};  // The rescaled family multiplies its input by this.
+  Constant log2_base{kLog2OfE};
   Weights weights;
 
   Family family() const {
@@ -82,9 +88,13 @@ struct Recipe {
     }
   }
 
-  // Whether kernels compute with 8-byte values. Real arithmetic on 32-bit integers needs a double to be exact.
+  // Whether an integer item counts as its nearest f64.
+  bool reads_reals() const { return family() == Family::kMoments || family() == Family::kRescaled; }
+
+  // Whether kernels compute with 8-byte values. The moments of 32-bit integers need a double to be exact. Their
+  // logsumexp is close to the largest of them, so rounding them to f32 shows only in an f64 result.
   bool wide() const {
-    const bool real = family() == Family::kMoments || family() == Family::kRescaled;
+    const bool real = family() == Family::kMoments || (family() == Family::kRescaled && first.dtype == Dtype::kF64);
     return size_of(dtype) == 8 || (real && size_of(dtype) == 4 && !is_floating(dtype));
   }
 };

@@ -17,6 +17,7 @@ const FaultSource kSoftmax{"gpuprim_softmax"};
 
 constexpr std::array kKernelNames{"rows", "block_rows", "runs", "short_rows", "columns", "short_columns", "strided"};
 constexpr std::array kSegmentKernelNames{"teams", "scan"};
+constexpr std::array kSoftmaxKernelNames{"rows", "registers", "columns", "strided"};
 constexpr std::array kLevelNames{"thread", "lanes", "warp", "block", "cluster", "grid"};
 
 std::vector<std::string> powers_of_two(int lowest, int highest) {
@@ -56,6 +57,8 @@ const Option kKernelOption{"reduce.kernel", "How items are loaded", {kKernelName
 const LadderOptions kReduceOptions{"reduce.level", "reduce.threads", "reduce.team", "reduce.parts", "reduce.tile"};
 const LadderOptions kSoftmaxOptions{"softmax.level", "softmax.threads", "softmax.team", "softmax.parts",
                                     "softmax.tile"};
+const Option kSoftmaxKernel{
+    "softmax.kernel", "How items are loaded and held", {kSoftmaxKernelNames.begin(), kSoftmaxKernelNames.end()}};
 const Option kSegmentKernel{"segmented_reduce.kernel",
                             "What the lanes of a warp share out",
                             {kSegmentKernelNames.begin(), kSegmentKernelNames.end()}};
@@ -110,8 +113,10 @@ void segmented_reduce_on_gpu(GpuQueue& queue, const SegmentedProblem& problem) {
     tuning.segment_kernel = static_cast<SegmentKernel>(*kernel);
   const SegmentPlan plan = plan_segments(problem, queue.properties(), tuning);
   if (problem.segments.size > 0) {
-    launch_segments(queue, problem, plan, queue.fault_word(kSegmentedReduce),
-                    grid_slots(queue, plan.blocks * kMostSegmentTailBytes / 4));
+    constexpr std::array kLaunchers{launch_segment_teams, launch_segment_scans};
+    kLaunchers.at(static_cast<size_t>(plan.kernel))(queue,
+                                                    {problem, plan, queue.fault_word(kSegmentedReduce),
+                                                     grid_slots(queue, plan.blocks * kMostSegmentTailBytes / 4)});
   }
   queue.plan().set({{"kernel", kSegmentKernelNames.at(static_cast<size_t>(plan.kernel))},
                     {"warps", plan.warps},
@@ -137,12 +142,17 @@ const void* reduce_rows_to_states(GpuQueue& queue, Recipe recipe, FullLayout lay
 void softmax_on_gpu(GpuQueue& queue, const SoftmaxProblem& problem) {
   const Recipe& recipe = problem.rows.recipe;
   const FullLayout layout = arrange(problem.rows);
-  const SoftmaxPlan plan = plan_softmax(recipe, layout, queue.properties(), kSoftmaxOptions.read(queue.options()));
+  Tuning tuning = kSoftmaxOptions.read(queue.options());
+  if (const auto kernel = queue.options().get(kSoftmaxKernel))
+    tuning.softmax_kernel = static_cast<SoftmaxKernel>(*kernel);
+  const SoftmaxPlan plan = plan_softmax(recipe, layout, queue.properties(), tuning);
   const FaultWord faults = queue.fault_word(kSoftmax);
   const void* states = plan.two_passes ? reduce_rows_to_states(queue, recipe, layout, faults) : nullptr;
-  const auto launch = plan.contiguous ? launch_softmax_rows : launch_softmax_strided;
-  launch(queue, {recipe, layout, plan, problem.mode, faults, states});
-  report(queue, plan.contiguous ? "rows" : "strided", plan.level(), plan.ladder);
+  constexpr std::array kLaunchers{launch_softmax_rows, launch_softmax_registers, launch_softmax_columns,
+                                  launch_softmax_strided};
+  const auto kernel = static_cast<size_t>(plan.kernel);
+  kLaunchers.at(kernel)(queue, {recipe, layout, plan, problem.mode, faults, states});
+  report(queue, kSoftmaxKernelNames.at(kernel), plan.level(), plan.ladder);
 }
 
 }  // namespace

@@ -77,30 +77,98 @@ SoftmaxPlan plan_contiguous(const Recipe& recipe, const FullLayout& layout, cons
   return plan;
 }
 
-SoftmaxPlan plan_strided(const Recipe& recipe, const FullLayout& layout, const DeviceProperties& device,
-                         const Tuning& tuning) {
+// Whether the output has the input's dtype, and each of its rows starts at the same place within a vector.
+bool rows_share_vectors(const Recipe& recipe, const FullLayout& layout) {
+  const auto apart = reinterpret_cast<uintptr_t>(recipe.input) - reinterpret_cast<uintptr_t>(recipe.first.data);
+  return recipe.first.dtype == recipe.dtype && apart % kVectorBytes == 0 &&
+         std::all_of(layout.kept.axes, layout.kept.axes + layout.kept.count, [&](const Axis<kAllTensors>& axis) {
+           return (axis.strides[kInput] - axis.strides[kFirst]) * size_of(recipe.dtype) % kVectorBytes == 0;
+         });
+}
+
+std::optional<SoftmaxPlan> plan_registers(const Recipe& recipe, const FullLayout& layout,
+                                          const DeviceProperties& device, const Tuning& tuning) {
+  const int64_t length = std::max<int64_t>(layout.bounds.run_length, 1);
+  const int64_t threads = ceil_div(length, kSoftmaxHeldItems);
+  const int most_parts = device.hopper ? kLargestCluster : 1;
+  if (recipe.wide() || !rows_share_vectors(recipe, layout) || threads > most_parts * kSoftmaxThreads)
+    return std::nullopt;
+  const int64_t rows = std::max<int64_t>(layout.bounds.outputs, 1);
+  const int64_t to_fill_gpu =
+      std::min<int64_t>({device.multiprocessors / rows, threads / kUsualThreads, kPortableCluster});
+  SoftmaxPlan plan{.kernel = SoftmaxKernel::kRegisters};
+  Ladder& ladder = plan.ladder;
+  ladder.parts = static_cast<int>(
+      std::clamp<int64_t>(tuning.parts.value_or(to_fill_gpu), ceil_div(threads, kSoftmaxThreads), most_parts));
+  ladder.cluster = ladder.parts > 1;
+  plan.slice = static_cast<int>(round_up(ceil_div(length, ladder.parts), kStageLineBytes / size_of(recipe.dtype)));
+  ladder.team = round_up(ceil_div(plan.slice, kSoftmaxHeldItems), kWarp);
+  return plan;
+}
+
+// A length on the device must not end the rows within a vector.
+bool rows_form_vectors(const Recipe& recipe, const FullLayout& layout) {
+  const int element_bytes = size_of(recipe.dtype);
+  const int width = kVectorBytes / element_bytes;
+  const bool cut = layout.length.variable != nullptr && layout.leading == Leading::kOutputs;
+  return recipe.first.dtype == recipe.dtype && (!cut || layout.per_length % width == 0) &&
+         outputs_form_vectors(layout, kInput, recipe.input, element_bytes, width) &&
+         outputs_form_vectors(layout, kFirst, recipe.first.data, element_bytes, width);
+}
+
+SoftmaxPlan plan_strided(SoftmaxKernel kernel, const Recipe& recipe, const FullLayout& layout,
+                         const DeviceProperties& device, const Tuning& tuning) {
   const int element_bytes = size_of(recipe.dtype);
   const int64_t rows = std::max<int64_t>(layout.bounds.outputs, 1);
   const int64_t length = std::max<int64_t>(layout.bounds.run_length, 1);
   const int64_t batches =
       ceil_div(length, batch_items(Kernel::kStrided, Family::kRescaled, element_bytes, recipe.wide()));
-  SoftmaxPlan plan{.contiguous = false, .ladder = {.along_x = false}};
+  SoftmaxPlan plan{.kernel = kernel, .ladder = {.along_x = false}};
   Ladder& ladder = plan.ladder;
 
   // Narrow tiles hold longer columns, but a tile narrower than two sectors wastes bandwidth.
-  const int narrowest = outputs_are_adjacent(layout) ? 64 / element_bytes : 1;
+  // Unaligned tiles share their outer sectors, so they are wider while a cluster can hold them.
+  const bool widen =
+      kernel == SoftmaxKernel::kStrided && device.hopper && length * 128 <= kPortableCluster * kUsualSliceBytes;
+  const int narrowest = outputs_are_adjacent(layout) ? std::min((widen ? 128 : 64) / element_bytes, kWarp) : 1;
   const int threads = std::min(tuning.threads.value_or(kUsualThreads), kSoftmaxThreads);
   const int wanted = power_of_two_above(ceil_div(batches, 2), threads / power_of_two_above(rows, narrowest));
-  ladder.team = forced_team(tuning, threads).value_or(wanted);
-  const int64_t fitting = std::max<int64_t>(kUsualSliceBytes / (length * element_bytes), narrowest);
+  const int width = kernel == SoftmaxKernel::kColumns ? kVectorBytes / element_bytes : 1;
+  ladder.team = std::min(forced_team(tuning, threads).value_or(wanted), threads / width);
+  const int64_t fitting =
+      tuning.team ? rows : std::max<int64_t>(kUsualSliceBytes / (length * element_bytes), narrowest);
   ladder.teams = static_cast<int>(std::min<int64_t>({threads / ladder.team, rows, fitting}));
+  if (width > 1) ladder.teams = std::max(ladder.teams / width, 1) * width;
   ladder.outputs_per_block = ladder.teams;
 
   split_rows(plan, length * element_bytes * ladder.teams, ceil_div(rows, ladder.teams), device, tuning);
   plan.slice = static_cast<int>(ceil_div(length, ladder.parts));
-  plan.stage_bytes = plan.two_passes ? 0 : round_up(plan.slice * element_bytes * ladder.teams, kVectorBytes);
+  plan.stage_bytes =
+      plan.two_passes && width == 1 ? 0 : round_up(plan.slice * element_bytes * ladder.teams, kVectorBytes);
   ladder.shared_bytes = plan.stage_bytes;
   return plan;
+}
+
+SoftmaxPlan plan_kernel(const Recipe& recipe, const FullLayout& layout, const DeviceProperties& device,
+                        const Tuning& tuning) {
+  const auto allowed = [&](SoftmaxKernel kernel) { return tuning.softmax_kernel.value_or(kernel) == kernel; };
+  if (layout.contiguous_runs(kInput) && layout.contiguous_runs(kFirst)) {
+    const Extents& bounds = layout.bounds;
+    const bool one_wave =
+        bounds.run_length >= kWarp * kSoftmaxHeldItems / 2 &&
+        bounds.outputs * bounds.run_length <= device.multiprocessors * kSoftmaxThreads * kSoftmaxHeldItems;
+    const bool shaped = tuning.level || tuning.team || tuning.threads || tuning.tile_bytes;
+    if (allowed(SoftmaxKernel::kRegisters) && (tuning.softmax_kernel || (one_wave && !shaped))) {
+      if (const auto plan = plan_registers(recipe, layout, device, tuning)) return *plan;
+    }
+    if (allowed(SoftmaxKernel::kRows)) return plan_contiguous(recipe, layout, device, tuning);
+  }
+  if (allowed(SoftmaxKernel::kColumns) && rows_form_vectors(recipe, layout)) {
+    return plan_strided(SoftmaxKernel::kColumns, recipe, layout, device, tuning);
+  }
+  require_supported(allowed(SoftmaxKernel::kStrided),
+                    "option softmax.kernel forces a kernel that cannot take this dtype, layout or length; use auto");
+  return plan_strided(SoftmaxKernel::kStrided, recipe, layout, device, tuning);
 }
 
 }  // namespace
@@ -108,12 +176,10 @@ SoftmaxPlan plan_strided(const Recipe& recipe, const FullLayout& layout, const D
 SoftmaxPlan plan_softmax(const Recipe& recipe, const FullLayout& layout, const DeviceProperties& device,
                          const Tuning& tuning) {
   require_cluster_if_forced(tuning, device);
-  const bool contiguous = layout.contiguous_runs(kInput) && layout.contiguous_runs(kFirst);
-  SoftmaxPlan plan =
-      contiguous ? plan_contiguous(recipe, layout, device, tuning) : plan_strided(recipe, layout, device, tuning);
+  SoftmaxPlan plan = plan_kernel(recipe, layout, device, tuning);
   Ladder& ladder = plan.ladder;
   // A normaliser is the size of a state.
-  const int states = ladder.team * ladder.teams + (contiguous ? ladder.outputs_per_block : 0);
+  const int states = ladder.team * ladder.teams + ladder.outputs_per_block;
   ladder.shared_bytes += states * state_bytes(Family::kRescaled, recipe.wide());
   count_blocks(ladder, layout.bounds.outputs);
   return plan;

@@ -176,6 +176,22 @@ TEST_P(ReductionAnswers, ALargeMeanDoesNotCancelTheVariance) {
   EXPECT_THAT(reduce_all(GPUPRIM_OP_VARIANCE, input), testing::ElementsAre(testing::DoubleNear(2.0 / 3, 2e-6)));
 }
 
+TEST_P(ReductionAnswers, IntegersAreReadAsDoubles) {
+  const auto result_of = [&](int32_t op, const Array& input) {
+    return output_of({.op = op, .input = input, .output = Array::of(GPUPRIM_DTYPE_F64, {0})}).at(0);
+  };
+  const Array exact = Array::of(GPUPRIM_DTYPE_U32, {UINT32_MAX, UINT32_MAX - 1});
+  EXPECT_EQ(result_of(GPUPRIM_OP_MEAN, exact), UINT32_MAX - 0.5);
+  EXPECT_EQ(result_of(GPUPRIM_OP_VARIANCE, exact), 0.25);
+  EXPECT_NEAR(result_of(GPUPRIM_OP_LOGSUMEXP, exact), UINT32_MAX + 0.3132617, 1e-6);
+
+  Array rounded = Array::blank(GPUPRIM_DTYPE_U64, {2});
+  std::ranges::fill(rounded.bytes, 0xff);
+  rounded.bytes[0] = 0xfe;
+  EXPECT_EQ(result_of(GPUPRIM_OP_MEAN, rounded), 0x1p64);
+  EXPECT_EQ(result_of(GPUPRIM_OP_VARIANCE, rounded), 0);
+}
+
 TEST_P(ReductionAnswers, AVarianceTooLargeForItsTypeIsInfinite) {
   Array input = Array::blank(kF32, {4096});
   input.fill([step = 0]() mutable { return step++ % 2 * 1e20; });
@@ -236,8 +252,11 @@ TEST_P(ReductionAnswers, BadOffsetsAreAFault) {
     std::fill_n(offsets.begin() + at, count, wrong);
     Call call = segmented(turn % 4 < 2 ? GPUPRIM_OP_SUM : GPUPRIM_OP_MAX, items, offsets);
     if (turn % 3 == 0) call.offsets = Array::of(kI64, offsets);
-    EXPECT_THAT(PlacedCall(queue(), call).run(), FailsWith(GPUPRIM_FAULT_BAD_OFFSETS, "gpuprim_segmented_reduce"))
-        << turn;
+    for (const char* kernel : {"teams", "scan"}) {
+      queue().set_option("segmented_reduce.kernel", kernel);
+      EXPECT_THAT(PlacedCall(queue(), call).run(), FailsWith(GPUPRIM_FAULT_BAD_OFFSETS, "gpuprim_segmented_reduce"))
+          << turn << " " << kernel;
+    }
   }
   EXPECT_EQ(output_of(segmented(GPUPRIM_OP_SUM, items, good)), Numbers(kSegments, 2));
 }

@@ -143,14 +143,14 @@ TEST(SegmentPlan, FitsTheCard) {
   EXPECT_EQ(plan_segments({.recipe = large.recipe, .items = 100, .segments = {3}}, kH100, {}).blocks, 1);
 }
 
-TEST(SegmentPlan, ScansShortTotalsOfReals) {
+TEST(SegmentPlan, ScansShortSegments) {
   const auto kernel_for = [](Operator op, int64_t segments, const Tuning& tuning = {}) {
     return plan_segments({.recipe = {op, Dtype::kF32}, .items = 1 << 20, .segments = {segments}}, kH100, tuning).kernel;
   };
   EXPECT_EQ(kernel_for(Operator::kSum, 1 << 18), SegmentKernel::kScan);
   EXPECT_EQ(kernel_for(Operator::kSum, 1 << 10), SegmentKernel::kTeams);
-  EXPECT_EQ(kernel_for(Operator::kArgMax, 1 << 18), SegmentKernel::kTeams);
-  EXPECT_THROW(kernel_for(Operator::kArgMax, 1 << 18, {.segment_kernel = SegmentKernel::kScan}), Error);
+  EXPECT_EQ(kernel_for(Operator::kMinMax, 1 << 18), SegmentKernel::kTeams);
+  EXPECT_THROW(kernel_for(Operator::kMinMax, 1 << 18, {.segment_kernel = SegmentKernel::kScan}), Error);
 }
 
 // What the property tests feed the kernels must be valid, which can be seen without a GPU.

@@ -118,16 +118,19 @@ TEST_F(ReductionProperty, VectorsOfColumns) {
   const auto make = [&](int turn) {
     const int64_t rows = 1 + static_cast<int64_t>(engine() % 700);
     const int64_t columns = 4 << engine() % 7;
-    const gpuprim_dtype dtype = turn % 2 == 0 ? GPUPRIM_DTYPE_F32 : GPUPRIM_DTYPE_BF16;
-    const bool arg = turn % 3 == 0;
-    Call call{.op = arg ? GPUPRIM_OP_ARGMAX : GPUPRIM_OP_VARIANCE,
-              .axes = 1,
-              .input = Array::blank(dtype, {rows, columns}),
-              .output = Array::blank(arg ? GPUPRIM_DTYPE_I64 : GPUPRIM_DTYPE_F32, {columns})};
-    call.input.fill([&] { return static_cast<double>(engine() % 100); });
+    const gpuprim_dtype dtype =
+        std::array{GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_BF16, GPUPRIM_DTYPE_I8, GPUPRIM_DTYPE_I16}.at(turn % 4);
+    const int32_t op =
+        std::array{GPUPRIM_OP_ARGMAX, GPUPRIM_OP_VARIANCE, GPUPRIM_OP_SUM, GPUPRIM_OP_MAX, GPUPRIM_OP_LOGSUMEXP}.at(
+            turn % 5);
+    const bool integers = op == GPUPRIM_OP_ARGMAX || (op == GPUPRIM_OP_SUM && !is_real(dtype));
+    const gpuprim_dtype result = op == GPUPRIM_OP_MAX ? dtype : (integers ? GPUPRIM_DTYPE_I64 : GPUPRIM_DTYPE_F32);
+    Call call{
+        .op = op, .axes = 1, .input = Array::blank(dtype, {rows, columns}), .output = Array::blank(result, {columns})};
+    call.input.fill([&] { return static_cast<double>(engine() % 100) - 30; });
     return call;
   };
-  check_levels("reduce.level", 42, make);
+  check_levels("reduce.level", 140, make);
   expect_reached("columns", every_level());
 }
 
@@ -148,15 +151,18 @@ TEST_F(ReductionProperty, Segments) {
 TEST_F(ReductionProperty, ManyShortSegments) {
   std::mt19937 engine(8);
   force({{"segmented_reduce.warps", "2"}, {"segmented_reduce.blocks", "2"}});
-  for (int turn = 0; turn < 24; turn += small_run() ? 7 : 1) {
+  for (int turn = 0; turn < 42; turn += small_run() ? 11 : 1) {
     Numbers offsets{0};
     while (offsets.size() < 5000) {
       offsets.push_back(offsets.back() +
-                        static_cast<double>(engine() % (engine() % 500 == 0 ? 2000 : 2 + turn * turn / 6)));
+                        static_cast<double>(engine() % (engine() % 500 == 0 ? 2000 : 2 + turn * turn / 18)));
     }
-    const bool arg = turn % 5 == 2;
+    const int32_t op = std::array{GPUPRIM_OP_MEAN,      GPUPRIM_OP_SUM_OF_SQUARES, GPUPRIM_OP_ARGMIN, GPUPRIM_OP_MAX,
+                                  GPUPRIM_OP_LOGSUMEXP, GPUPRIM_OP_VARIANCE,       GPUPRIM_OP_ARGMAX}
+                           .at(turn % 7);
+    const bool arg = op == GPUPRIM_OP_ARGMIN || op == GPUPRIM_OP_ARGMAX;
     Call call{.operation = Operation::kSegmented,
-              .op = arg ? GPUPRIM_OP_ARGMIN : std::array{GPUPRIM_OP_MEAN, GPUPRIM_OP_SUM_OF_SQUARES}.at(turn / 2 % 2),
+              .op = op,
               .input = Array::blank(turn % 3 == 0 ? GPUPRIM_DTYPE_BF16 : GPUPRIM_DTYPE_F32,
                                     {static_cast<int64_t>(offsets.back())}),
               .output = Array::blank(arg ? GPUPRIM_DTYPE_I64 : GPUPRIM_DTYPE_F32, {std::ssize(offsets) - 1}),
@@ -177,6 +183,22 @@ TEST_F(ReductionProperty, Softmax) {
   check_levels("softmax.level", 280, [&](int turn) { return calls.softmax(turn); });
   expect_reached("rows", every_level());
   expect_reached("strided", every_level());
+}
+
+TEST_F(ReductionProperty, SoftmaxInRegisters) {
+  RandomCalls calls(9);
+  force({{"softmax.kernel", "registers"}});
+  for (int turn = 0; turn < 240 && failures() < 5; turn += small_run() ? 5 : 1) {
+    force({{"softmax.parts", std::array{"auto", "1", "2", "7", "16", "1", "auto"}.at(turn % 7)}});
+    check(calls.softmax(turn));
+  }
+  expect_reached("registers", {"warp", "block", "cluster"});
+}
+
+TEST_F(ReductionProperty, SoftmaxOfVectorsOfColumns) {
+  RandomCalls calls(10);
+  check_levels("softmax.level", 112, [&](int turn) { return calls.softmax_of_columns(turn); });
+  expect_reached("columns", every_level());
 }
 
 }  // namespace

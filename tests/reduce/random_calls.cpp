@@ -204,4 +204,20 @@ Call RandomCalls::softmax(int turn) {
   return call;
 }
 
+Call RandomCalls::softmax_of_columns(int turn) {
+  const int64_t columns = 8 * size_up_to(50);
+  const int64_t length = size_up_to(kMostItems / columns);
+  const Sizes shape{size_up_to(kMostItems / columns / length), length, columns};
+  const auto padded = [&] {
+    const int64_t pitch = columns + 8 * below(2);
+    return Array::blank(real_at(turn), shape, {length * pitch, pitch, 1});
+  };
+  Call call{.operation = Operation::kSoftmax, .flags = static_cast<uint32_t>(below(8)), .axes = 2, .input = padded()};
+  if ((call.flags & GPUPRIM_SOFTMAX_SCALE_GIVEN) != 0) call.parameter = -0.5;
+  if (one_in(5)) call.length = Array::of(GPUPRIM_DTYPE_I64, {static_cast<double>(below(shape[0] + 1))});
+  fill_items(call.input, GPUPRIM_OP_LOGSUMEXP);
+  if (one_in(2)) call.output = padded();
+  return call;
+}
+
 }  // namespace gpuprim::test::reduction

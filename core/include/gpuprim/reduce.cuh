@@ -5,7 +5,8 @@
 // merges neighbours, in rank order, in a tree whose shape depends only on the number of ranks. So the same launch
 // always gives the same bits. With ResultIn::kLeader each merge is evaluated exactly once, so it may have effects.
 // A merge whose type has `static constexpr bool kPure = true` may also be run on states that are then discarded, which
-// spares lanes a branch.
+// spares lanes a branch. A merge that has a quicker way through a whole warp may offer it as `of_warp(state)`, which
+// all 32 lanes call and which gives each the result. It then needs an `identity()` as well.
 #pragma once
 
 namespace gpuprim {
@@ -111,19 +112,32 @@ __device__ State merge_lanes(State state, Merge merge, int rank, int count, int 
   return state;
 }
 
+// As merge_lanes, for a warp that is a single group.
+template <ResultIn kResult, class State, class Merge>
+__device__ State merge_warp(State state, Merge merge, int lane, int count, int lanes) {
+  if constexpr (requires { merge.of_warp(state); }) {
+    return merge.of_warp(lane < count ? state : merge.identity());
+  } else {
+    return merge_lanes<kResult>(state, merge, lane, count, lanes, ~0U);
+  }
+}
+
 // For teams that are whole warps, or equal shares of one.
 template <ResultIn kResult, class State, class Merge>
 __device__ State merge_warps(State state, Merge merge, const BlockTeam& team, int count, State* shared) {
   const int lane = team.rank % 32;
   const int in_warp = count == team.size ? count : count - (team.rank - lane);
-  state = merge_lanes<kResult>(state, merge, lane, in_warp, min(count, 32), ~0U);
+  if constexpr (requires { merge.of_warp(state); }) {
+    if (team.size < 32) return merge_lanes<kResult>(state, merge, lane, in_warp, count, ~0U);
+  }
+  state = merge_warp<kResult>(state, merge, lane, in_warp, min(count, 32));
   if (team.size <= 32 || (kResult == ResultIn::kLeader && count <= 32)) return state;
   const int warps = (count + 31) / 32;
   if (lane == 0) shared[team.thread / 32] = state;
   __syncthreads();
   if (kResult == ResultIn::kAll || team.rank < 32) {
     if (lane < warps) state = shared[(team.thread - team.rank) / 32 + lane];
-    state = merge_lanes<kResult>(state, merge, lane, warps, warps, ~0U);
+    state = merge_warp<kResult>(state, merge, lane, warps, warps);
   }
   __syncthreads();
   return state;
@@ -243,7 +257,7 @@ __device__ State cluster_reduce(State state, Merge merge, const BlockTeam& team,
     const int lane = team.rank % 32;
     if (kResult == ResultIn::kAll || (wanted && team.rank < 32)) {
       if (lane < blocks) state = state_of(lane);
-      state = detail::merge_lanes<kResult>(state, merge, lane, blocks, blocks, ~0U);
+      state = detail::merge_warp<kResult>(state, merge, lane, blocks, blocks);
     }
     detail::sync_cluster_shared();
     return state;
@@ -292,6 +306,8 @@ __device__ State grid_reduce(State state, Merge merge, const BlockTeam& team, St
     position = group;
     remaining = last ? 1 : (remaining + team.size - 1) / team.size;
     if (team.rank > 0 && team.rank < count) detail::collect(state, slots_of(part + team.rank * spacing), team.teams);
+    // Lanes leave that wait one by one, and shuffles take a slow path in a warp that has come apart.
+    if (team.in_warps) __syncwarp();
     state = detail::merge_team<ResultIn::kLeader>(state, merge, team, count, shared);
   }
   return state;

@@ -12,7 +12,6 @@ __global__ void __launch_bounds__(kTeamThreads, kBlockRowsBlocks)
   recipe.op = kOperator;
   recipe.skip_nan = false;
   recipe.accumulate = false;
-  recipe.scale = 1;
   const int thread = static_cast<int>(threadIdx.x);
   reduce_team_row<Raw, true>(params, Op{recipe}, BlockTeam{true, thread, kTeamThreads, 0, 1, thread, 1});
 }

@@ -10,6 +10,7 @@
 
 #include "reduce/geometry.hpp"
 #include "reduce/recipe.hpp"
+#include "runtime/prefetch.cuh"
 
 namespace gpuprim::reduce {
 
@@ -32,27 +33,22 @@ __device__ int elements_to_boundary(const Raw* pointer) {
   return -elements_past_boundary(pointer) & (kPerVector<Raw> - 1);
 }
 
-__device__ inline void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-
 // Later blocks start after the previous kernel anyway.
 inline constexpr unsigned kEarlyBlocks = 528;
 
 // Starts to bring items into L2 while the previous kernel finishes. That is no access: L2 is where that kernel's
 // writes arrive, so a later load sees them all the same.
 template <class Raw>
-__device__ void warm_l2([[maybe_unused]] const Raw* items, [[maybe_unused]] int64_t count) {
-#if __CUDA_ARCH__ >= 900
-  const int head = elements_to_boundary(items);
-  if (count < head + kPerVector<Raw>) return;
-  const auto bytes = static_cast<unsigned>(count - head) / kPerVector<Raw> * kVectorBytes;
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(items + head), "r"(bytes));
-#endif
+__device__ void warm_l2(const Raw* items, int64_t count) {
+  if (count > 0) prefetch_to_l2(items, static_cast<unsigned>(count * sizeof(Raw)));
 }
 
 template <class Real>
 __device__ Real integer_as_real(uint64_t raw, uint64_t sign_bit) {
   if constexpr (sizeof(Real) == 4) {
-    return static_cast<Real>(static_cast<int32_t>((raw ^ sign_bit) - sign_bit));
+    // For up to 16 bits. As the mantissa of 2^23 they need no conversion.
+    const uint32_t bias = 0x4b000000U | static_cast<uint32_t>(sign_bit);
+    return __uint_as_float(static_cast<uint32_t>(raw) ^ bias) - __uint_as_float(bias);
   } else {
     return sign_bit == 0 ? static_cast<Real>(raw)
                          : static_cast<Real>(static_cast<int64_t>((raw ^ sign_bit) - sign_bit));
@@ -69,7 +65,13 @@ __device__ void decode(Value (&values)[kCount], const Raw* raw, Dtype dtype, uin
   if constexpr (std::is_integral_v<Value>) {
     each([&](Raw bits) { return static_cast<Value>(bits) ^ static_cast<Value>(sign_bit); });
   } else if constexpr (sizeof(Raw) == 4 && sizeof(Value) == 4) {
-    each([](Raw bits) { return __uint_as_float(bits); });
+    if (!kMayBeInteger || dtype == Dtype::kF32) {
+      each([](Raw bits) { return __uint_as_float(bits); });
+    } else if (dtype == Dtype::kI32) {
+      each([](Raw bits) { return static_cast<float>(static_cast<int32_t>(bits)); });
+    } else {
+      each([](Raw bits) { return static_cast<float>(bits); });
+    }
   } else if constexpr (sizeof(Raw) == 1 || sizeof(Raw) == 4) {
     each([&](Raw bits) { return integer_as_real<Value>(bits, sign_bit); });
   } else if (kMayBeInteger && !is_floating(dtype)) {

@@ -7,9 +7,11 @@
 // Value is float or double, or an unsigned key for integers.
 #pragma once
 
+#include <cuda/std/bit>
 #include <limits>
 
 #include "reduce/kernels/elements.cuh"
+#include "reduce/kernels/warp_merges.cuh"
 #include "reduce/layout.hpp"
 
 namespace gpuprim::reduce {
@@ -102,8 +104,20 @@ struct Total {
   __device__ bool multiplies() const { return recipe.op == Operator::kProduct; }
   __device__ State identity() const { return multiplies() ? 1 : 0; }
   __device__ State operator()(State a, State b) const { return multiplies() ? a * b : a + b; }
+  __device__ State of_warp(State state) const
+    requires(!kInteger)
+  {
+    return multiplies() ? butterfly(state, *this) : warp_sum(state);
+  }
 
   __device__ Value zero() const { return kInteger ? static_cast<Value>(recipe.sign_bit) : 0; }
+  __device__ auto number(Value value) const {
+    if constexpr (kInteger) {
+      return static_cast<uint64_t>(value) - zero();
+    } else {
+      return value;
+    }
+  }
 
   template <int kCount>
   __device__ Value padding(const Value (&)[kCount], uint32_t) const {
@@ -112,47 +126,21 @@ struct Total {
 
   template <int kCount, class IndexOf>
   __device__ void fold(State& state, const Value (&values)[kCount], uint32_t, IndexOf) const {
-    const auto number = [&](int i) {
-      if constexpr (kInteger) {
-        return static_cast<uint64_t>(values[i]) - zero();
-      } else {
-        return values[i];
+    const auto term = [&](int i) { return number(values[i]); };
+    if constexpr (std::is_same_v<Value, uint32_t>) {
+      if (recipe.op == Operator::kSum && recipe.dtype < Dtype::kU32) {  // A batch of these fits in 32 bits.
+        state += static_cast<int32_t>(sum_of<kCount>([&](int i) { return values[i]; }) - kCount * zero());
+        return;
       }
-    };
+    }
     if (recipe.op == Operator::kSum || recipe.op == Operator::kMean) {
-      state += sum_of<kCount>(number);
+      state += sum_of<kCount>(term);
     } else if (recipe.op == Operator::kSumOfSquares) {
-      state += sum_of<kCount>([&](int i) { return number(i) * number(i); });
+      state += sum_of<kCount>([&](int i) { return term(i) * term(i); });
     } else if (recipe.op == Operator::kCountNonzero) {
       state += sum_of<kCount>([&](int i) { return values[i] != zero() ? 1 : 0; });
     } else {
-      state *= pairwise<kCount>(number, [](auto a, auto b) { return a * b; });
-    }
-  }
-
-  // For a scan of reals: turns each item into its own total.
-  template <int kCount>
-  __device__ void to_terms(Value (&values)[kCount]) const {
-    if (recipe.skip_nan) {
-#pragma unroll
-      for (Value& value : values) value = is_nan(value) ? padding(values, 0) : value;
-    }
-    if (recipe.op == Operator::kSumOfSquares) {
-#pragma unroll
-      for (Value& value : values) value *= value;
-    } else if (recipe.op == Operator::kCountNonzero) {
-#pragma unroll
-      for (Value& value : values) value = value != 0 ? 1 : 0;
-    }
-  }
-
-  // Passes `visit` a merge of terms or of states that need not test the operator.
-  template <class Visit>
-  __device__ void with_merge(Visit visit) const {
-    if (multiplies()) {
-      visit([](auto a, auto b) { return a * b; });
-    } else {
-      visit([](auto a, auto b) { return a + b; });
+      state *= pairwise<kCount>(term, [](auto a, auto b) { return a * b; });
     }
   }
 
@@ -192,6 +180,15 @@ struct Range {
   }
   __device__ State operator()(State a, State b) const {
     return {smaller(a.lowest, b.lowest), larger(a.highest, b.highest)};
+  }
+  __device__ State of_warp(State state) const
+    requires(sizeof(Value) == 4)
+  {
+    if constexpr (std::is_integral_v<Value>) {
+      return {__reduce_min_sync(kWholeWarp, state.lowest), __reduce_max_sync(kWholeWarp, state.highest)};
+    } else {
+      return {-warp_max(-state.lowest), warp_max(state.highest)};
+    }
   }
 
   template <int kCount>
@@ -248,12 +245,27 @@ struct Arg {
     }
   }
 
+  // Without short circuits, which would become branches on the ladder's critical path.
+  __device__ static int ahead(Value a, Value b) { return int{!(a <= b)} & int{!is_nan(b)}; }
+
   __device__ State identity() const { return {UINT64_MAX, kLowest<Value>}; }
   __device__ State operator()(State a, State b) const {
-    // Without short circuits, which would become branches on the ladder's critical path.
-    const auto ahead = [](Value x, Value y) { return int{!(x <= y)} & int{!is_nan(y)}; };
     const bool take_a = (ahead(a.value, b.value) | (~ahead(b.value, a.value) & int{a.index < b.index})) != 0;
     return {take_a ? a.index : b.index, take_a ? a.value : b.value};
+  }
+  __device__ State of_warp(State state) const
+    requires(sizeof(Value) == 4)
+  {
+    const uint32_t key = key_of(state.value + Value{0});  // The two zeros tie.
+    bool leads = key == __reduce_max_sync(kWholeWarp, key);
+    const auto least_of_leaders = [&](uint32_t own) {
+      const uint32_t least = __reduce_min_sync(kWholeWarp, leads ? own : UINT32_MAX);
+      leads = leads && own == least;
+      return least;
+    };
+    const uint64_t high = least_of_leaders(state.index >> 32);
+    const uint32_t low = least_of_leaders(static_cast<uint32_t>(state.index));
+    return {high << 32 | low, cuda::std::bit_cast<Value>(least_of_leaders(cuda::std::bit_cast<uint32_t>(state.value)))};
   }
 
   template <int kCount>
@@ -323,14 +335,28 @@ struct Moments {
     return first_present(values, mask);
   }
 
+  // A few items, by their distances from `centre`.
+  struct Batch {
+    Value count;
+    Value centre;
+    Value sum;
+    Value squares;
+
+    __device__ static Value centre_for(Value item) { return isfinite(item) ? item : 0; }
+
+    __device__ State state() const {
+      const Value spread = isinf(squares) && isfinite(sum) ? squares : squares - sum * reciprocal(count) * sum;
+      return {count, static_cast<double>(count) * centre + sum, spread};
+    }
+  };
+
   template <int kCount, class IndexOf>
   __device__ void fold(State& state, const Value (&values)[kCount], uint32_t mask, IndexOf) const {
-    const Value centre = isfinite(values[0]) ? values[0] : 0;
-    const auto count = static_cast<Value>(__popc(mask));
-    const Value sum = sum_of<kCount>([&](int i) { return values[i] - centre; });
-    const Value squares = sum_of<kCount>([&](int i) { return (values[i] - centre) * (values[i] - centre); });
-    const Value spread = isinf(squares) && isfinite(sum) ? squares : squares - sum * reciprocal(count) * sum;
-    state = (*this)(state, {count, static_cast<double>(count) * centre + sum, spread});
+    const Value centre = Batch::centre_for(values[0]);
+    const Batch batch{static_cast<Value>(__popc(mask)), centre,
+                      sum_of<kCount>([&](int i) { return values[i] - centre; }),
+                      sum_of<kCount>([&](int i) { return (values[i] - centre) * (values[i] - centre); })};
+    state = (*this)(state, batch.state());
   }
 
   __device__ void finish(State state, const Offsets<kPlainTensors>& offsets, int64_t) const {
@@ -349,8 +375,9 @@ inline constexpr bool kIsWide = sizeof(typename Op::Value) == 8;
 template <class Op, class Raw>
 inline constexpr int kFoldItems = std::max(kIsWide<Op> ? 8 : 16, kPerVector<Raw>);
 
-template <class Op>
-inline constexpr bool kReadsIntegersAsReals = Op::kFamily == Family::kMoments || Op::kFamily == Family::kRescaled;
+template <class Op, class Raw>
+inline constexpr bool kReadsIntegersAsReals =
+    Op::kFamily == Family::kRescaled || (Op::kFamily == Family::kMoments && (kIsWide<Op> || sizeof(Raw) < 4));
 
 // Adds the values whose bits are set in `mask`. Ragged edges and skipped NaNs both become padding here, so an operator
 // has a single, branch-free path.
@@ -372,7 +399,7 @@ template <int kCount, class Op, class Raw, class IndexOf>
 __device__ void fold_elements(const Op& op, typename Op::State& state, const Raw* raw, uint32_t mask,
                               IndexOf index_of) {
   typename Op::Value values[kCount];
-  decode<kReadsIntegersAsReals<Op>>(values, raw, op.recipe.dtype, op.recipe.sign_bit);
+  decode<kReadsIntegersAsReals<Op, Raw>>(values, raw, op.recipe.dtype, op.recipe.sign_bit);
   fold_values(op, state, values, mask, index_of);
 }
 
@@ -380,7 +407,7 @@ template <int kCount, class Raw, class Op, class IndexOf>
 __device__ void fold_vectors(const Op& op, typename Op::State& state, const uint4* vectors, uint32_t mask,
                              IndexOf index_of) {
   typename Op::Value values[kCount];
-  decode_vectors<kReadsIntegersAsReals<Op>, Raw>(values, vectors, op.recipe.dtype, op.recipe.sign_bit);
+  decode_vectors<kReadsIntegersAsReals<Op, Raw>, Raw>(values, vectors, op.recipe.dtype, op.recipe.sign_bit);
   fold_values(op, state, values, mask, index_of);
 }
 

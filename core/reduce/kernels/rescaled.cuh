@@ -1,18 +1,42 @@
 // A max anchor and the sums relative to it, merged as one unit: logsumexp, softmax and weighted sums.
 #pragma once
 
+#include <numbers>
+
 #include "reduce/kernels/operators.cuh"
 
 namespace gpuprim::reduce {
 
-template <class Real>
-__device__ Real power_of_two(Real exponent) {
-  if constexpr (sizeof(Real) == 4) {
-    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
-    return exponent;
+__device__ inline float power_of_two(float exponent) {
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(exponent));
+  return exponent;
+}
+
+// The coefficients of Taylor's series of 2^x.
+template <int kPower>
+inline constexpr double kSeriesFactor = kSeriesFactor<kPower - 1> * std::numbers::ln2 / kPower;
+template <>
+inline constexpr double kSeriesFactor<0> = 1;
+
+template <int kPower>
+__device__ double series_from(double x) {
+  if constexpr (kPower == 13) {  // The next term is under 2^-57 for x within a half.
+    return kSeriesFactor<kPower>;
   } else {
-    return exp2(exponent);
+    return fma(series_from<kPower + 1>(x), x, kSeriesFactor<kPower>);
   }
+}
+
+// Unlike exp2 it has no branch, so the exponentials of a batch overlap.
+__device__ inline double power_of_two(double exponent) {
+  constexpr double kBeyondRange = 1100;
+  constexpr double kRounder = 0x1.8p52;  // Adding it leaves the nearest integer in the low word.
+  const double limited = fabs(exponent) > kBeyondRange ? copysign(kBeyondRange, exponent) : exponent;
+  const double rounded = __dadd_rn(limited, kRounder);
+  const int whole = __double2loint(rounded);
+  const auto exactly = [](int power) { return __hiloint2double(static_cast<int>((1023U + power) << 20), 0); };
+  // In two halves, each of which is a normal number.
+  return series_from<0>(limited - (rounded - kRounder)) * exactly(whole >> 1) * exactly(whole - (whole >> 1));
 }
 
 // sums[0] is the plain sum; the others are weighted.
@@ -28,12 +52,20 @@ struct Rescaled {
 
   const Recipe& recipe;
 
+  __device__ static Value as_value(const Constant& constant) {
+    if constexpr (sizeof(Value) == 4) {
+      return constant.narrow;
+    } else {
+      return constant.wide;
+    }
+  }
+
   // Never fused with the subtraction that follows, or the largest item would not cancel against its own anchor.
   __device__ Value scaled(Value value) const {
     if constexpr (sizeof(Value) == 4) {
-      return __fmul_rn(value, static_cast<float>(recipe.scale));
+      return __fmul_rn(value, recipe.scale.narrow);
     } else {
-      return __dmul_rn(value, recipe.scale);
+      return __dmul_rn(value, recipe.scale.wide);
     }
   }
 
@@ -44,7 +76,7 @@ struct Rescaled {
   }
 
   __device__ Value factor(Value value, Value reference) const {
-    return power_of_two((value - reference) * static_cast<Value>(recipe.log2_base));
+    return power_of_two((value - reference) * as_value(recipe.log2_base));
   }
 
   __device__ State identity() const { return {kLowest<Value>, {}}; }
@@ -56,6 +88,13 @@ struct Rescaled {
 #pragma unroll
     for (int j = 0; j < kSums; ++j) merged.sums[j] = a.sums[j] * of_a + b.sums[j] * of_b;
     return merged;
+  }
+  __device__ State of_warp(State state) const
+    requires(sizeof(State) == 8)
+  {
+    const float anchor = warp_max(state.anchor);
+    const float own = __fmul_rn(state.sums[0], factor(state.anchor, reference_for(anchor)));
+    return {anchor, {butterfly(own, [](float a, float b) { return a + b; })}};
   }
 
   template <int kCount>
@@ -79,7 +118,7 @@ struct Rescaled {
 
   template <int kCount, class IndexOf>
   __device__ void fold(State& state, Value (&values)[kCount], uint32_t mask, IndexOf) const {
-    if (recipe.scale != 1) {
+    if (as_value(recipe.scale) != 1) {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) values[i] = (mask >> i & 1) != 0 ? scaled(values[i]) : values[i];
     }

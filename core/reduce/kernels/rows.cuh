@@ -31,13 +31,16 @@ __device__ void reduce_team_row(const PlainParams& params, const Op& op, const B
   if (params.layout.length.variable != nullptr) wait_for_previous_kernel();
   const Extents extents = params.layout.extents(params.faults, blockIdx.x == 0 && team.thread == 0);
   const Share share{row < extents.outputs ? extents.run_length : 0, start, parts * chunk_items, team.rank, team.size};
+  // The next kernel's prefetches would compete with this one's loads, so a long walk lets that kernel start late.
+  const bool long_walk = parts > 1 && share.run_length > int64_t{2} * share.advance;
   State state = op.identity();
   fold_run(
       op, state, run, share, [](int64_t item) { return item; },
-      [] {
+      [=] {
         wait_for_previous_kernel();
-        allow_next_kernel();
+        if (!long_walk) allow_next_kernel();
       });
+  allow_next_kernel();
 
   int part = block;
   if (kClusters && params.cluster) {

@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(kTeamThreads, kIsWide<Op> ? 2 : 4)
   };
 
   // The shortest rows are bound by instructions, and have no bank conflicts to swizzle away.
-  if (length <= kFewItems && team.size == 1) {
+  const auto by_items = [&]<int kCount>() {
     const Stage<Raw, false> stage(shared_memory);
     fill(stage);
     Offsets<kPlainTensors> output = kept.at(first_row + team.index);
@@ -39,10 +39,16 @@ __global__ void __launch_bounds__(kTeamThreads, kIsWide<Op> ? 2 : 4)
     for (int row = team.index; row < rows; row += team.teams, output = kept.at(team.teams, output)) {
       const int begin = skew + row * length;
       typename Op::State state = op.identity();
-      stage.fold_few(op, state, begin, begin + length, -begin);
+      stage.template fold_few<kCount>(op, state, begin, begin + length, -begin);
       op.finish(state, output, length);
     }
-    return;
+  };
+  if (team.size == 1) {
+    if (length <= kFewItems) return by_items.template operator()<kFewItems>();
+    if constexpr (sizeof(Raw) < 4) {
+      if (length <= 2 * kFewItems) return by_items.template operator()<2 * kFewItems>();
+      if (length < 4 * kFewItems) return by_items.template operator()<4 * kFewItems>();
+    }
   }
 
   const Stage<Raw> stage(shared_memory);

@@ -67,6 +67,17 @@ struct SoftmaxTile {
     return {first_row, first_item, within(extents.outputs - first_row, params.rows_per_block),
             within(extents.run_length - first_item, params.slice)};
   }
+
+  // Likewise, while the first row's slice comes into L2.
+  template <class Raw>
+  __device__ static SoftmaxTile claim_contiguous(const SoftmaxParams& params, const BlockTeam& team) {
+    const Extents& bounds = params.layout.bounds;
+    return claim(params, team, [&](int64_t row, int64_t item) {
+      if (blockIdx.x >= kEarlyBlocks || team.thread != 0 || params.states != nullptr || row >= bounds.outputs) return;
+      warm_l2(static_cast<const Raw*>(params.recipe.input) + params.layout.kept.locate(row).of[kInput] + item,
+              min(bounds.run_length - item, int64_t{params.slice}));
+    });
+  }
 };
 
 // Turns a row's items into its results.
@@ -91,6 +102,28 @@ __device__ void normalise(const Rescaled<Real>& op, SoftmaxMode mode, Real (&val
 #pragma unroll
     for (int i = 0; i < kCount; ++i) values[i] = op.factor(op.scaled(values[i]), of(i).reference) * of(i).term;
   }
+}
+
+template <class Real, int kCount>
+__device__ uint4 pack(const Real (&values)[kCount], Dtype dtype) {
+  uint4 vector;
+  const auto pairs = [&](auto convert) {
+    uint32_t words[4];
+#pragma unroll
+    for (int i = 0; i < kCount / 2; ++i) {
+      const auto pair = convert(values[2 * i], values[2 * i + 1]);
+      words[i] = uint32_t{pair.y} << 16 | pair.x;
+    }
+    memcpy(&vector, words, sizeof(vector));
+  };
+  if constexpr (sizeof(values) == sizeof(vector)) {
+    memcpy(&vector, values, sizeof(vector));
+  } else if (dtype == Dtype::kBf16) {
+    pairs([](float low, float high) { return static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(low, high)); });
+  } else {
+    pairs([](float low, float high) { return static_cast<__half2_raw>(__floats2half2_rn(low, high)); });
+  }
+  return vector;
 }
 
 }  // namespace gpuprim::reduce

@@ -5,28 +5,6 @@
 namespace gpuprim::reduce {
 namespace {
 
-template <class Real, int kCount>
-__device__ uint4 pack(const Real (&values)[kCount], Dtype dtype) {
-  uint4 vector;
-  const auto pairs = [&](auto convert) {
-    uint32_t words[4];
-#pragma unroll
-    for (int i = 0; i < kCount / 2; ++i) {
-      const auto pair = convert(values[2 * i], values[2 * i + 1]);
-      words[i] = uint32_t{pair.y} << 16 | pair.x;
-    }
-    memcpy(&vector, words, sizeof(vector));
-  };
-  if constexpr (sizeof(values) == sizeof(vector)) {
-    memcpy(&vector, values, sizeof(vector));
-  } else if (dtype == Dtype::kBf16) {
-    pairs([](float low, float high) { return static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(low, high)); });
-  } else {
-    pairs([](float low, float high) { return static_cast<__half2_raw>(__floats2half2_rn(low, high)); });
-  }
-  return vector;
-}
-
 // Rows that follow one another in the input and in the output, and the threads that move them.
 template <class Raw>
 struct Span {
@@ -89,13 +67,7 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
   auto* normalisers = reinterpret_cast<Normaliser<Real>*>(stage_of(params.packed ? 1 : team.teams));
   auto* shared = reinterpret_cast<State*>(normalisers + params.rows_per_block);
 
-  const SoftmaxTile tile = SoftmaxTile::claim(params, team, [&](int64_t row, int64_t item) {
-    if (blockIdx.x >= kEarlyBlocks || team.thread != 0 || params.states != nullptr ||
-        row >= params.layout.bounds.outputs)
-      return;
-    warm_l2(static_cast<const Raw*>(params.recipe.input) + params.layout.kept.locate(row).of[kInput] + item,
-            min(params.layout.bounds.run_length - item, int64_t{params.slice}));
-  });
+  const SoftmaxTile tile = SoftmaxTile::claim_contiguous<Raw>(params, team);
   if (tile.rows == 0) return;
   // Packed rows are one span for the whole block. Otherwise each team has a span of one row.
   const int span_row = params.packed ? 0 : team.index;

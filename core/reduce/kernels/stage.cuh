@@ -2,6 +2,8 @@
 // takes no registers while it is under way.
 #pragma once
 
+#include <gpuprim/async_copy.cuh>
+
 #include "reduce/kernels/operators.cuh"
 
 namespace gpuprim::reduce {
@@ -32,7 +34,8 @@ class Stage {
       const int item = edge < head ? edge : edge + vectors * kWidth;
       element(skew + item) = source[item * stride];
     }
-    asm volatile("cp.async.wait_all;" ::: "memory");
+    commit_copies();
+    wait_for_copies();
   }
 
   __device__ Raw& element(int position) const {
@@ -59,13 +62,13 @@ class Stage {
     }
   }
 
-  // As fold, by one lane, for at most kFewItems items.
-  template <class Op>
+  // As fold, by one lane, for at most kCount items.
+  template <int kCount = kFewItems, class Op>
   __device__ void fold_few(const Op& op, typename Op::State& state, int begin, int end, int64_t index_base) const {
-    Raw raw[kFewItems];
+    Raw raw[kCount];
 #pragma unroll
-    for (int i = 0; i < kFewItems; ++i) raw[i] = element(begin + i);
-    fold_elements<kFewItems>(op, state, raw, low_bits(end - begin), [&](int i) { return index_base + (begin + i); });
+    for (int i = 0; i < kCount; ++i) raw[i] = element(begin + i);
+    fold_elements<kCount>(op, state, raw, low_bits(end - begin), [&](int i) { return index_base + (begin + i); });
   }
 
  private:
@@ -75,20 +78,11 @@ class Stage {
 
   template <bool kStreaming>
   __device__ void copy(int byte, const uint4* source) const {
-#if __CUDA_ARCH__ >= 900
     if constexpr (kStreaming) {
-      // The swizzle comes last: ptxas 13.0 folds a final addition into the copy, which with a hint is then illegal.
-      const unsigned address = static_cast<unsigned>(__cvta_generic_to_shared(bytes_ + byte)) ^ swizzle(byte);
-      uint64_t policy = 0;
-      asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-      asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
-                   "l"(policy)
-                   : "memory");
-      return;
+      copy_async_streaming(shared_address(bytes_ + byte) ^ swizzle(byte), source);
+    } else {
+      copy_async<kVectorBytes>(at(byte), source);
     }
-#endif
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(at(byte)));
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(source) : "memory");
   }
 
   unsigned char* bytes_;

@@ -8,8 +8,6 @@
 
 namespace gpuprim::reduce {
 
-inline constexpr unsigned kWholeWarp = ~0U;
-
 __device__ inline int lane() { return static_cast<int>(threadIdx.x); }
 
 // An offset as it was loaded, so that nothing waits for it before it is used. A negative i32 comes out too large.
@@ -25,7 +23,8 @@ struct SegmentParams {
   int64_t largest_offset;
   int offset_words;
   int closing_shift;  // Closing a segment counts as two to the power of this many items.
-  double share;       // Of the steps, that one stretch has.
+  int warm_bytes;
+  double share;  // Of the steps, that one stretch has.
   unsigned long long* slots;
   FaultWord faults;
 
@@ -49,7 +48,7 @@ struct SegmentParams {
       for (int round = 0; round < kRounds; ++round) {
         if (lane() < count - round * kWarp) keep(offsets[round], own[round * kWarp]);
       }
-      if (lane() * kRounds < count - kLookAhead) prefetch(own + (kLookAhead + lane() * (kRounds - 1)));
+      if (lane() * kRounds < count - kLookAhead) prefetch_to_l2(own + (kLookAhead + lane() * (kRounds - 1)));
     };
     if (offset_words == 2) {
       load(static_cast<const uint2*>(problem.offsets), [](OffsetWords& to, uint2 from) { to = {from.x, from.y}; });
@@ -144,13 +143,14 @@ struct Window {
 template <class Raw, class Visit>
 __device__ void for_each_window(const SegmentParams& params, const Stage<Raw>& stage, const Stretch& stretch,
                                 Visit visit) {
+  constexpr int kRoundBytes = 1024;
   const int64_t stride = params.problem.item_stride;
   int64_t next = stretch.begin.item;
   do {
     const Raw* source = static_cast<const Raw*>(params.problem.recipe.input) + next * stride;
-    // Windows end on whole lines, so that all but the first also start on one.
-    const auto past_line = static_cast<int>(reinterpret_cast<uintptr_t>(source) % kStageLineBytes);
-    const int room = (kSegmentWindowBytes - past_line) / static_cast<int>(sizeof(Raw));
+    // Windows end on round addresses, so that all but the first also start on one, which DRAM serves faster.
+    const auto past_round = static_cast<int>(reinterpret_cast<uintptr_t>(source) % kRoundBytes);
+    const int room = (kSegmentWindowBytes - past_round) / static_cast<int>(sizeof(Raw));
     const int skew = stage.skew_of(source);
     const int count = static_cast<int>(min(stretch.end.item - next, int64_t{room}));
     stage.template fill<true>(source, count, lane(), kWarp, stride);

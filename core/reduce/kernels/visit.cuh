@@ -27,15 +27,15 @@ void visit_exact(Dtype dtype, Visitor& visitor) {
 
 // For operators that read integers as reals.
 template <class Narrow, class Wide, class Visitor>
-void visit_real(Dtype dtype, Visitor& visitor) {
-  switch (size_of(dtype)) {
+void visit_real(const Recipe& recipe, Visitor& visitor) {
+  switch (size_of(recipe.dtype)) {
     case 1:
       return visitor.template operator()<Narrow, uint8_t>();
     case 2:
       return visitor.template operator()<Narrow, uint16_t>();
     case 4:
-      return is_floating(dtype) ? visitor.template operator()<Narrow, uint32_t>()
-                                : visitor.template operator()<Wide, uint32_t>();
+      return recipe.wide() ? visitor.template operator()<Wide, uint32_t>()
+                           : visitor.template operator()<Narrow, uint32_t>();
     default:
       return visitor.template operator()<Wide, uint64_t>();
   }
@@ -52,9 +52,9 @@ void visit_operator(const Recipe& recipe, Visitor visitor) {
     case Family::kArg:
       return visit_exact<Arg>(recipe.dtype, visitor);
     case Family::kMoments:
-      return visit_real<Moments<float>, Moments<double>>(recipe.dtype, visitor);
+      return visit_real<Moments<float>, Moments<double>>(recipe, visitor);
     default:
-      return visit_real<Rescaled<float>, Rescaled<double>>(recipe.dtype, visitor);
+      return visit_real<Rescaled<float>, Rescaled<double>>(recipe, visitor);
   }
 }
 
@@ -62,7 +62,7 @@ void visit_operator(const Recipe& recipe, Visitor visitor) {
 template <class Visitor>
 void visit_common_operator(const Recipe& recipe, Visitor visitor) {
   visit_operator(recipe, [&]<class Op, class Raw>() {
-    if constexpr (is_common(Op::kFamily, sizeof(Raw), kIsWide<Op>, std::is_integral_v<typename Op::Value>)) {
+    if constexpr (is_common(Op::kFamily, sizeof(Raw), kIsWide<Op>)) {
       visitor.template operator()<Op, Raw>();
     } else {
       fail(GPUPRIM_ERROR_INTERNAL, "the planned kernel is not built for ", recipe.dtype);

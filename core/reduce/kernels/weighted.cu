@@ -18,7 +18,7 @@ struct WeightedReader : ReaderBase<Weighted<Real>, Raw, Kernel::kStrided, kAllTe
     const auto prefetch_chunk = [&](int64_t start) {
       const int64_t item = start + share.lane * kBatch;
       const auto fetch = [&](const auto* data, int tensor) {
-        if (params.layout.run.strides[tensor] == 1) prefetch(data + output->of[tensor] + run.of[tensor] + item);
+        if (params.layout.run.strides[tensor] == 1) prefetch_to_l2(data + output->of[tensor] + run.of[tensor] + item);
       };
       if (item >= share.run_length) return;
       fetch(static_cast<const Raw*>(recipe.input), kInput);

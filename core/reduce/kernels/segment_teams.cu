@@ -1,15 +1,15 @@
 // Segments for any operator. Each is folded in batches, by as many lanes as it can keep busy.
-#pragma once
-
-#include "reduce/kernels/stretch.cuh"
+#include "reduce/kernels/segments.cuh"
 
 namespace gpuprim::reduce {
+namespace {
 
 // One warp's walk along its stretch, a window of items at a time.
 template <class Op, class Raw>
 class TeamWalk {
  public:
   using State = typename Op::State;
+  static constexpr SegmentKernel kKernel = SegmentKernel::kTeams;
 
   __device__ TeamWalk(const SegmentParams& params, const Op& op, unsigned char* shared, Piece<State>& piece,
                       const Stretch& stretch)
@@ -130,5 +130,11 @@ class TeamWalk {
   State carry_;  // This lane's share of the open segment, from earlier windows.
   bool carrying_ = false;
 };
+
+}  // namespace
+
+void launch_segment_teams(GpuQueue& queue, const SegmentLaunch& launch) {
+  visit_operator(launch.problem.recipe, [&]<class Op, class Raw>() { launch_walks<TeamWalk, Op, Raw>(queue, launch); });
+}
 
 }  // namespace gpuprim::reduce

@@ -1,14 +1,13 @@
 // Segments of any lengths. Each warp walks one stretch, and then the segments that cross stretches are put together.
+#pragma once
+
 #include <gpuprim/dependent_launch.cuh>
 
-#include "reduce/kernels/segment_scans.cuh"
 #include "reduce/kernels/segment_seams.cuh"
-#include "reduce/kernels/segment_teams.cuh"
 #include "reduce/kernels/visit.cuh"
 #include "reduce/launch.hpp"
 
 namespace gpuprim::reduce {
-namespace {
 
 // Where the stretch lies is not known before the offsets are, but this is where equal lengths would put it.
 template <class Raw>
@@ -18,17 +17,21 @@ __device__ void warm_stretch(const SegmentParams& params, int stretch) {
     return static_cast<int64_t>(stretch * params.share * static_cast<double>(total));
   };
   const int64_t item = guess(problem.items);
-  const int64_t items = min(problem.items - item, int64_t{kSegmentWindowBytes / sizeof(Raw)});
+  const int64_t items = min(problem.items - item, int64_t{params.warm_bytes / static_cast<int>(sizeof(Raw))});
   if (problem.item_stride == 1) warm_l2(static_cast<const Raw*>(problem.recipe.input) + item, items);
-  prefetch(params.address_of(guess(problem.segments.size)));
+  prefetch_to_l2(params.address_of(guess(problem.segments.size)));
 }
 
-template <SegmentKernel kKernel, class Op, class Raw>
-__global__ void __launch_bounds__(kWarp* most_segment_warps(kKernel, Op::kFamily, sizeof(Raw), kIsWide<Op>), 1)
+template <class Walk, class Op, class Raw>
+inline constexpr SegmentWarps kWarpsOf =
+    segment_warps(Walk::kKernel, Op::kFamily, sizeof(Raw), kIsWide<Op>, std::is_integral_v<typename Op::Value>);
+
+template <class Walk, class Op, class Raw>
+__global__ void __launch_bounds__(kWarp* kWarpsOf<Walk, Op, Raw>.most, 1)
     reduce_segments(const __grid_constant__ SegmentParams params) {
   using OurPiece = Piece<typename Op::State>;
-  using Walk = std::conditional_t<kKernel == SegmentKernel::kScan, ScanningWalk<Raw>, TeamWalk<Op, Raw>>;
-  static_assert(segment_walk_bytes(kKernel) % kStageLineBytes == 0);
+  constexpr int kWalkBytes = kWarpsOf<Walk, Op, Raw>.shared_bytes;
+  static_assert(kWalkBytes % kStageLineBytes == 0);
   static_assert(sizeof(OurPiece) <= kMostSegmentPieceBytes &&
                 sizeof(BlockTail<typename Op::State>) <= kMostSegmentTailBytes);
   extern __shared__ __align__(kStageLineBytes) unsigned char walk_memory[];
@@ -36,7 +39,7 @@ __global__ void __launch_bounds__(kWarp* most_segment_warps(kKernel, Op::kFamily
   const int warp = static_cast<int>(threadIdx.y);
   const int warps = static_cast<int>(blockDim.y);
   const int index = static_cast<int>(blockIdx.x) * warps + warp;
-  const auto memory_of = [&](int owner) { return walk_memory + owner * segment_walk_bytes(kKernel); };
+  const auto memory_of = [&](int owner) { return walk_memory + owner * kWalkBytes; };
   auto* pieces = reinterpret_cast<OurPiece*>(memory_of(warps));
   if (lane() == 0) {
     pieces[warp] = {-1, 0, op.identity(), op.identity()};
@@ -54,15 +57,15 @@ __global__ void __launch_bounds__(kWarp* most_segment_warps(kKernel, Op::kFamily
   join_pieces(params, op, pieces);
 }
 
-}  // namespace
-
-void launch_segments(GpuQueue& queue, const SegmentedProblem& problem, const SegmentPlan& plan, FaultWord faults,
-                     unsigned long long* slots) {
+template <template <class, class> class Walk, class Op, class Raw>
+void launch_walks(GpuQueue& queue, const SegmentLaunch& launch) {
+  const auto& [problem, plan, faults, slots] = launch;
   const int64_t largest = problem.offsets_dtype == Dtype::kI32 ? INT32_MAX : INT64_MAX;
   const SegmentParams params{.problem = problem,
                              .largest_offset = std::min(problem.items, largest),
                              .offset_words = size_of(problem.offsets_dtype) / 4,
                              .closing_shift = plan.closing_shift,
+                             .warm_bytes = plan.warm_bytes,
                              .share = 1.0 / (plan.blocks * plan.warps),
                              .slots = slots,
                              .faults = faults};
@@ -70,15 +73,7 @@ void launch_segments(GpuQueue& queue, const SegmentedProblem& problem, const Seg
                           .block = dim3(kWarp, plan.warps),
                           .shared_bytes = static_cast<size_t>(plan.shared_bytes),
                           .dependent = queue.dependent(true)};
-  if (plan.kernel == SegmentKernel::kScan) {
-    queue.launch(problem.recipe.dtype == Dtype::kF32 ? reduce_segments<SegmentKernel::kScan, Total<float>, uint32_t>
-                                                     : reduce_segments<SegmentKernel::kScan, Total<float>, uint16_t>,
-                 shape, params);
-    return;
-  }
-  visit_operator(problem.recipe, [&]<class Op, class Raw>() {
-    queue.launch(reduce_segments<SegmentKernel::kTeams, Op, Raw>, shape, params);
-  });
+  queue.launch(reduce_segments<Walk<Op, Raw>, Op, Raw>, shape, params);
 }
 
 }  // namespace gpuprim::reduce

@@ -1,17 +1,22 @@
-// Totals of short segments. The lanes take equal shares of the items and scan them, starting afresh at each segment, so
+// Short segments. The lanes take equal shares of the items and scan them, starting afresh at each segment, so
 // the cost hardly depends on the mix of lengths.
-#pragma once
-
-#include "reduce/kernels/stretch.cuh"
+#include "reduce/kernels/scan_terms.cuh"
+#include "reduce/kernels/segments.cuh"
 
 namespace gpuprim::reduce {
+namespace {
 
 // One warp's walk along its stretch, a slab of kScanItems per lane at a time. Positions count from the slab's start.
-template <class Raw>
+template <class Op, class Raw>
 class ScanningWalk {
  public:
-  using Op = Total<float>;
-  using State = Op::State;
+  using Value = typename Op::Value;
+  using State = typename Op::State;
+  using Terms = ScanTerms<Op>;
+  using Term = typename Terms::Term;
+  using Carry = typename Terms::Carry;
+  static constexpr SegmentKernel kKernel = SegmentKernel::kScan;
+  static_assert(sizeof(Term) == scan_term_bytes(Op::kFamily, kIsWide<Op>, std::is_integral_v<Value>));
 
   __device__ ScanningWalk(const SegmentParams& params, const Op& op, unsigned char* shared, Piece<State>& piece,
                           const Stretch& stretch)
@@ -50,6 +55,10 @@ class ScanningWalk {
   static constexpr int kMostClosed = 2 * kBatch;  // By one scan.
   static_assert((kMostClosed + 1) * sizeof(uint16_t) <= kSlabTableBytes && kScanItems == sizeof(uint4));
 
+  __device__ static Carry from_lane(const Carry& carry, int source) {
+    return detail::move_words(carry, [=](unsigned word, int) { return __shfl_sync(kWholeWarp, word, source); });
+  }
+
   __device__ uint4& own_starts() const { return reinterpret_cast<uint4*>(starts_)[lane()]; }
 
   __device__ void load_ends() {
@@ -64,7 +73,7 @@ class ScanningWalk {
         bounds_[0] = window.position;
       }
       __syncwarp();
-      const State through = scan(slab);
+      const Carry through = scan(slab);
       window.position = close_segments(count, window.origin, through);
       open_begin_ = window.origin + window.position;
       __syncwarp();
@@ -72,11 +81,12 @@ class ScanningWalk {
       if (window.position == window.limit) return;
       if (window.limit < kSlabItems) break;
       // The scan's last item has seen all that the slab holds of the open segment.
-      const State tail = __shfl_sync(kWholeWarp, through, kWarp - 1);
-      if (lane() == 0) carry_ = tail;
+      const Carry tail = from_lane(through, kWarp - 1);
+      if (lane() == 0) carry_ = Terms::state_of(op_, tail, window.origin - open_begin_);
       return;
     }
-    stage_.fold(op_, carry_, slab + window.position, slab + window.limit, lane(), kWarp, 0);
+    stage_.fold(op_, carry_, slab + window.position, slab + window.limit, lane(), kWarp,
+                window.origin - slab - open_begin_);
     spread_ = true;
   }
 
@@ -106,7 +116,7 @@ class ScanningWalk {
 
   // Gives each item the result of its segment so far, as far as its lane has seen it. Returns the same for the lane's
   // last item, as far as the whole slab has seen it.
-  __device__ State scan(int slab) const {
+  __device__ Carry scan(int slab) const {
     constexpr int kWidth = kPerVector<Raw>;
     const int first = lane() * kScanItems;
     uint4 vectors[kScanItems / kWidth];
@@ -118,25 +128,27 @@ class ScanningWalk {
     const unsigned starting_lanes = __ballot_sync(kWholeWarp, (flags.x | flags.y | flags.z | flags.w) != 0);
     const int reach = __clz(static_cast<int>(starting_lanes << (kWarp - 1 - lane())));
 
-    float partials[kScanItems];
-    decode_vectors<false, Raw>(partials, vectors, op_.recipe.dtype, 0);
-    op_.to_terms(partials);
-    State through;
-    op_.with_merge([&](auto merge) {
+    Value values[kScanItems];
+    decode_vectors<kReadsIntegersAsReals<Op, Raw>, Raw>(values, vectors, op_.recipe.dtype, op_.recipe.sign_bit);
+    Term partials[kScanItems];
+    Terms::make(op_, partials, values, first);
+    Carry through;
+    Terms::with_merge(op_, [&](auto merge) {
 #pragma unroll
       for (int i = 1; i < kScanItems; ++i) {
         if ((starts[i / 4] & 1U << (i % 4 * 8)) == 0) partials[i] = merge(partials[i - 1], partials[i]);
       }
 #pragma unroll
-      for (int i = 0; i < kScanItems; i += kPerVector<float>) {
+      for (int i = 0; i < kScanItems; i += kPerVector<Term>) {
         uint4 vector;
         memcpy(&vector, partials + i, sizeof(vector));
         partials_.vector(first + i) = vector;
       }
-      through = partials[kScanItems - 1];
+      through = static_cast<Carry>(partials[kScanItems - 1]);
 #pragma unroll
       for (int distance = 1; distance < kWarp; distance *= 2) {
-        const State before = __shfl_up_sync(kWholeWarp, through, distance);
+        const Carry before =
+            detail::move_words(through, [=](unsigned word, int) { return __shfl_up_sync(kWholeWarp, word, distance); });
         if (reach >= distance) through = merge(before, through);
       }
     });
@@ -145,15 +157,16 @@ class ScanningWalk {
   }
 
   // Returns where the last of them ends.
-  __device__ int close_segments(int count, int64_t origin, const State& through) {
+  __device__ int close_segments(int count, int64_t origin, const Carry& through) {
     // Lanes past the count look up the last segment again.
     const auto look_up = [&](int at, int& begin, int& end) {
       begin = bounds_[min(at, count - 1)];
       end = bounds_[min(at, count - 1) + 1];
       const int last = max(end - 1, 0);
-      const State earlier_lanes = __shfl_sync(kWholeWarp, through, last / kScanItems - 1);
-      State state = partials_.element(last);
-      if (begin < (last & -kScanItems)) state = op_(earlier_lanes, state);
+      const Carry earlier_lanes = from_lane(through, last / kScanItems - 1);
+      const int64_t index_base = at == 0 ? origin - open_begin_ : -begin;
+      State state = Terms::state_of(op_, static_cast<Carry>(partials_.element(last)), index_base);
+      if (begin < (last & -kScanItems)) state = op_(Terms::state_of(op_, earlier_lanes, index_base), state);
       return begin == end ? op_.identity() : state;
     };
     const Axis<kPlainTensors>& segments = params_.problem.segments;
@@ -188,7 +201,7 @@ class ScanningWalk {
   Stage<Raw> stage_;
   unsigned char* starts_;  // For each position, whether a segment starts there.
   uint16_t* bounds_;       // The positions between the noted segments.
-  Stage<float> partials_;
+  Stage<Term> partials_;
   Piece<State>& piece_;
   const Stretch& stretch_;
   int64_t segment_;                 // The open one.
@@ -198,5 +211,17 @@ class ScanningWalk {
   State carry_;          // This lane's share of the open segment, from earlier slabs.
   bool spread_ = false;  // Whether lanes other than the first have a share.
 };
+
+}  // namespace
+
+void launch_segment_scans(GpuQueue& queue, const SegmentLaunch& launch) {
+  visit_operator(launch.problem.recipe, [&]<class Op, class Raw>() {
+    if constexpr (scan_term_bytes(Op::kFamily, kIsWide<Op>, std::is_integral_v<typename Op::Value>) > 0) {
+      launch_walks<ScanningWalk, Op, Raw>(queue, launch);
+    } else {
+      fail(GPUPRIM_ERROR_INTERNAL, "the planned kernel is not built for this operator");
+    }
+  });
+}
 
 }  // namespace gpuprim::reduce
