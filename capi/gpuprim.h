@@ -1,7 +1,7 @@
 /* gpuprim: GPU primitives behind a stable C ABI. docs/c-api.md has the rules that all calls share.
  *
  * - A call that can fail returns a status, 0 for success, and describes a failure in `error`, which may be NULL.
- * - A refused call has written nothing.
+ * - A call refused for its arguments has written nothing.
  * - Start an args struct from all zeros, set `struct_size` to its sizeof, then set what you need.
  * - Any thread may make any call, and finds its current CUDA context unchanged afterwards.
  */

@@ -205,12 +205,14 @@ TEST_F(TileCopyKernels, ReadsNothingPastTheSource) {
   uint64_t source = 0;
   must(gpuprim_allocate, queue(), GPUPRIM_MEMORY_DEVICE, destination.bytes(), &source);
   must(gpuprim_fill, queue(), source, 7, destination.bytes());
-  for (const auto& strides : {std::vector<int64_t>{kColumns, 1}, {1, kRows}}) {
+  for (const std::string kernel : {"auto", "boxes", "transpose", "interleave"}) {
+    queue().set_option("tile_copy.kernel", kernel);
+    const auto strides = kernel == "auto" ? std::vector<int64_t>{kColumns, 1} : std::vector<int64_t>{1, kRows};
     destination.fill(0);
     const auto args = args_for(view_of(source, GPUPRIM_DTYPE_U8, {kRows, kColumns}, strides),
                                destination.view(GPUPRIM_DTYPE_U8, {kRows, kColumns}));
     must(gpuprim_tile_copy, queue(), &args);
-    EXPECT_THAT(destination.read<uint8_t>(), Each(7));
+    EXPECT_THAT(destination.read<uint8_t>(), Each(7)) << kernel;
   }
   must(gpuprim_free, queue(), source);
 }

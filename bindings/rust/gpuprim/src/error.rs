@@ -7,7 +7,7 @@ use crate::sys;
 /// The result of any call that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// What went wrong. A refused call has written nothing.
+/// What went wrong. A call refused for its arguments has written nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
   status: sys::gpuprim_status,
