@@ -131,7 +131,9 @@ SoftmaxPlan plan_strided(SoftmaxKernel kernel, const Recipe& recipe, const FullL
   const bool widen =
       kernel == SoftmaxKernel::kStrided && device.hopper && length * 128 <= kPortableCluster * kUsualSliceBytes;
   const int narrowest = outputs_are_adjacent(layout) ? std::min((widen ? 128 : 64) / element_bytes, kWarp) : 1;
-  const int threads = std::min(tuning.threads.value_or(kUsualThreads), kSoftmaxThreads);
+  // Blocks of short rows have little to do between their barriers, which many small ones hide better.
+  const int usual_threads = batches <= 2 && kernel == SoftmaxKernel::kColumns ? 2 * kWarp : kUsualThreads;
+  const int threads = std::min(tuning.threads.value_or(usual_threads), kSoftmaxThreads);
   const int wanted = power_of_two_above(ceil_div(batches, 2), threads / power_of_two_above(rows, narrowest));
   const int width = kernel == SoftmaxKernel::kColumns ? kVectorBytes / element_bytes : 1;
   ladder.team = std::min(forced_team(tuning, threads).value_or(wanted), threads / width);

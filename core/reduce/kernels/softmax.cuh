@@ -4,6 +4,7 @@
 #include <gpuprim/dependent_launch.cuh>
 #include <gpuprim/reduce.cuh>
 
+#include "reduce/kernels/teams.cuh"
 #include "reduce/kernels/visit.cuh"
 #include "reduce/launch.hpp"
 
@@ -79,6 +80,15 @@ struct SoftmaxTile {
     });
   }
 };
+
+// Calls visit(first item, mask) for this thread's batches of a slice. Full ones get code of their own, without tests.
+template <int kBatch, class Visit>
+__device__ void for_each_batch(int items, const BlockTeam& team, Visit visit) {
+  int item = team.rank;
+#pragma unroll 1
+  for (; item + (kBatch - 1) * team.size < items; item += kBatch * team.size) visit(item, kFullMask<kBatch>);
+  if (item < items) visit(item, mask_within<kBatch>(items - item, team.size));
+}
 
 // Turns a row's items into its results.
 template <class Real>

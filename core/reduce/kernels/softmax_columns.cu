@@ -3,7 +3,6 @@
 #include <gpuprim/async_copy.cuh>
 
 #include "reduce/kernels/softmax.cuh"
-#include "reduce/kernels/teams.cuh"
 
 namespace gpuprim::reduce {
 namespace {
@@ -14,21 +13,11 @@ __device__ typename Rescaled<Real>::State fold_staged(const Rescaled<Real>& op, 
                                                       const BlockTeam& team) {
   constexpr int kBatch = kFoldItems<Rescaled<Real>, Raw>;
   auto state = op.identity();
-  const int step = team.size * team.teams;
-#pragma unroll 1
-  for (int item = team.rank; item < items; item += kBatch * team.size) {
-    const Raw* first = row + item * team.teams;
+  for_each_batch<kBatch>(items, team, [&](int item, uint32_t mask) {
     Raw raw[kBatch];
-    if (item + (kBatch - 1) * team.size < items) {
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) raw[i] = first[i * step];
-      fold_elements<kBatch>(op, state, raw, kFullMask<kBatch>, [](int) { return 0; });
-    } else {
-      const uint32_t mask = mask_within<kBatch>(items - item, team.size);
-      load_batch(raw, first, step, mask);
-      fold_elements<kBatch>(op, state, raw, mask, [](int) { return 0; });
-    }
-  }
+    load_batch(raw, row + item * team.teams, team.size * team.teams, mask);
+    fold_elements<kBatch>(op, state, raw, mask, [](int) { return 0; });
+  });
   return state;
 }
 

@@ -1,7 +1,6 @@
 // Softmax along a strided axis. Neighbouring threads take neighbouring rows, and each keeps what it has loaded in its
 // own places of shared memory until the ladder has found the sums.
 #include "reduce/kernels/softmax.cuh"
-#include "reduce/kernels/teams.cuh"
 
 namespace gpuprim::reduce {
 namespace {
@@ -34,9 +33,7 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
 
   State state = op.identity();
   if (params.states == nullptr) {
-#pragma unroll 1
-    for (int item = team.rank; item < items; item += kBatch * team.size) {
-      const uint32_t mask = mask_within<kBatch>(items - item, team.size);
+    for_each_batch<kBatch>(items, team, [&](int item, uint32_t mask) {
       Raw raw[kBatch];
       load(raw, item, mask);
 #pragma unroll
@@ -44,7 +41,7 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
         if ((mask >> i & 1) != 0) held[item * team.teams + i * held_step] = raw[i];
       }
       fold_elements<kBatch>(op, state, raw, mask, [](int) { return 0; });
-    }
+    });
     auto* shared = reinterpret_cast<State*>(shared_memory + params.stage_bytes / kVectorBytes);
     state = cluster_reduce<ResultIn::kAll>(state, op, team, shared);
   } else {
@@ -52,9 +49,7 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
   }
 
   const auto normaliser = Normaliser<Real>::of(state, params.mode);
-#pragma unroll 1
-  for (int item = team.rank; item < items; item += kBatch * team.size) {
-    const uint32_t mask = mask_within<kBatch>(items - item, team.size);
+  for_each_batch<kBatch>(items, team, [&](int item, uint32_t mask) {
     Raw raw[kBatch];
     if (params.states == nullptr) {
       load_batch(raw, held + item * team.teams, held_step, mask);
@@ -64,14 +59,20 @@ __global__ void __launch_bounds__(kSoftmaxThreads, sizeof(Real) == 4 ? 2 : 1)
     Real values[kBatch];
     decode<false>(values, raw, recipe.dtype, 0);
     normalise(op, params.mode, values, [&](int) { return normaliser; });
-    with_real_store<Real>(recipe.first, [&](auto store) {
-      int64_t at = offset(kFirst, item);
+    const auto store_all = [&](Dtype dtype) {
+      const Target target{recipe.first.data, dtype};
+      with_real_store<Real>(target, [&](auto store) {
+        const int64_t step = team.size * run.strides[kFirst];
+        int64_t at = offset(kFirst, item);
 #pragma unroll
-      for (int i = 0; i < kBatch; ++i, at += team.size * run.strides[kFirst]) {
-        if ((mask >> i & 1) != 0) store(at, values[i]);
-      }
-    });
-  }
+        for (int i = 0; i < kBatch; ++i, at += step) {
+          if ((mask >> i & 1) != 0) store(at, values[i]);
+        }
+      });
+    };
+    // A constant spares each item the choice between the two 16-bit dtypes.
+    recipe.first.dtype == Dtype::kF16 ? store_all(Dtype::kF16) : store_all(recipe.first.dtype);
+  });
 }
 
 }  // namespace
