@@ -13,7 +13,9 @@ constexpr std::array kKernelNames{"gather", "filter", "stream"};
 
 const FaultSource kSource{"gpuprim_compact"};
 const Option kFilter{"compact.read_once", "Read values that are also the keys once, where possible", {"false", "true"}};
-const Option kStream{"compact.stream", "Have a block that reads values once take tile after tile", {"false", "true"}};
+const Option kStream{
+    "compact.stream", "Have a block that reads 4- or 8-byte values once take tile after tile", {"false", "true"}};
+const Option kStreamBlocks{"compact.stream_blocks", "The most blocks that take tile after tile", 1, kMaxChainTiles};
 const Option kWarps{"compact.warps", "Warps in a block", 1, kMaxWarps};
 const Option kSteps{"compact.steps", "Runs of 256 items that a gathering warp takes", 1, kMaxChunks * kChunkSteps};
 const Option kRounds{"compact.rounds", "Runs of items that a filtering lane takes", 1, kMaxRounds};
@@ -27,6 +29,7 @@ void run_on_gpu(GpuQueue& queue, const Problem& problem) {
   const Plan plan = make_plan(problem, queue.properties(),
                               {.filter = options.get(kFilter),
                                .stream = options.get(kStream),
+                               .stream_blocks = options.get(kStreamBlocks),
                                .warps = options.get(kWarps),
                                .steps = options.get(kSteps),
                                .rounds = options.get(kRounds),

@@ -27,7 +27,14 @@ __global__ __launch_bounds__(kMaxWarps * 32,
 }  // namespace
 
 SlabKernel filter_kernel_for(const Selection& selection) {
-  return kernel_for_width(selection, []<class Key>(Key) { return filter_kernel<Key>; });
+  switch (size_of(selection.dtype)) {
+    case 2:
+      return filter_kernel<uint16_t>;
+    case 4:
+      return filter_kernel<uint32_t>;
+    default:
+      return filter_kernel<uint64_t>;
+  }
 }
 
 }  // namespace gpuprim::compact

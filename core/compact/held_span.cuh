@@ -161,16 +161,4 @@ class HeldSpan {
   int end_;
 };
 
-template <class KernelFor>
-SlabKernel kernel_for_width(const Selection& selection, KernelFor kernel_for) {
-  switch (size_of(selection.dtype)) {
-    case 2:
-      return kernel_for(uint16_t{});
-    case 4:
-      return kernel_for(uint32_t{});
-    default:
-      return kernel_for(uint64_t{});
-  }
-}
-
 }  // namespace gpuprim::compact

@@ -46,7 +46,9 @@ void launch(GpuQueue& queue, const Problem& problem, const Plan& plan, FaultWord
   LaunchShape shape{.block = 32U * plan.warps,
                     .shared_bytes = static_cast<size_t>(plan.warps) * plan.layout.warp_shared_bytes,
                     .dependent = queue.dependent(true)};
-  const int most_blocks = plan.kernel == Kernel::kStream ? queue.resident_blocks(kernel, shape) : kMaxChainTiles;
+  const int most_blocks = plan.kernel == Kernel::kStream
+                              ? std::min(queue.resident_blocks(kernel, shape), plan.stream_blocks)
+                              : kMaxChainTiles;
   int64_t origin = -plan.skew;
   do {
     const Slab slab = slab_from(origin, problem, plan, faults);

@@ -44,7 +44,7 @@ int own_prefetch(const Problem& problem) { return key_bytes_of(problem) <= 4 << 
 
 Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& device, const Tuning& forced) {
   constexpr int kShortSpanBytes = 12 << 10;
-  constexpr int kPrefetchBytes = 3 << 20;
+  constexpr int kPrefetchBytes = 5 << 20;
   const int key_bytes = size_of(problem.selection.dtype);
   const int round_items = 32 * filter_run_items(key_bytes);
   const int round_shared_bytes = (round_items * key_bytes) + (32 * 4);
@@ -53,20 +53,27 @@ Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& 
   // Of what the GPU can hold at once.
   const int64_t fills = items * key_bytes / (int64_t{device.multiprocessors} * device.shared_bytes_per_multiprocessor);
 
+  // Narrow keys are bound by instructions, not by memory, and gain nothing from streaming.
+  const bool narrow = key_bytes == 2;
+  const bool stream = !narrow && forced.stream.value_or(fills >= 1 ? 1 : 0) == 1;
+
   int rounds = static_cast<int>(std::min<int64_t>(half_wave, kShortSpanBytes / round_shared_bytes));
   int warps = half_wave > rounds || (all_rounds > 8 && all_rounds <= 4 * device.multiprocessors) ? 4 : 8;
-  if (fills >= 2) {
+  if (stream) warps = 5;
+  if (fills >= (stream ? 2 : 8)) {
     // A few large tiles have the shortest look-backs, but the slowest start and end. Narrow keys need more warps.
-    const int resident_tiles = key_bytes == 2 ? 3 : 2;
+    const int resident_tiles = narrow ? 3 : 2;
     const int tile_bytes =
         (device.shared_bytes_per_multiprocessor / resident_tiles) - (2 * kChainSharedBytes) - kAsideBytes;
-    warps = key_bytes == 2 ? 8 : 5;
+    warps = narrow ? 8 : 5;
     rounds = std::clamp(tile_bytes / (warps * round_shared_bytes), 1, kMaxRounds);
   }
   rounds = forced.rounds.value_or(rounds);
-  const bool stream = forced.stream.value_or(fills >= 1 ? 1 : 0) == 1;
-  // A multiprocessor has too few loads in flight to fetch such tiles from memory, but enough to fetch them from L2.
-  const int prefetch = stream ? 1 + (fills >= 8 ? kPrefetchBytes / (warps * rounds * round_shared_bytes) : 0) : 0;
+  // Fetching for a later tile keeps memory busy while blocks wait. Failing that, a streaming block fetches its own: it
+  // has enough loads in flight to cover the latency of L2, but not that of memory.
+  const int later_tile = kPrefetchBytes / (warps * rounds * round_shared_bytes);
+  const int own_tile = stream ? 1 : 0;
+  const int prefetch = fills >= (stream ? 6 : 2) ? later_tile : own_tile;
   return {.layout = {.span_items = rounds * round_items,
                      .warp_shared_bytes = rounds * round_shared_bytes,
                      .prefetch_tile = prefetch},
@@ -136,6 +143,7 @@ Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tun
   Plan plan = (filter ? plan_filter : plan_gather)(problem, items, device, forced);
   Layout& layout = plan.layout;
   plan.skew = skew;
+  plan.stream_blocks = forced.stream_blocks.value_or(kMaxChainTiles);
   layout.prefetch_tile =
       device.hopper && problem.selection.stride == 1 ? forced.prefetch.value_or(layout.prefetch_tile) : 0;
 

@@ -33,6 +33,7 @@ enum class Kernel : uint8_t { kGather, kFilter, kStream };
 struct Tuning {
   std::optional<int> filter;
   std::optional<int> stream;
+  std::optional<int> stream_blocks;
   std::optional<int> warps;
   std::optional<int> steps;
   std::optional<int> rounds;
@@ -59,6 +60,7 @@ struct Plan {
   int warps;
   int skew;  // Items between the first and the aligned address below it, where spans start.
   int64_t slab_items;
+  int stream_blocks;  // The most, however many more the GPU would hold.
 
   int tiles_for(int64_t items) const;
 };

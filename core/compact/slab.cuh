@@ -55,15 +55,15 @@ struct Slab {
   // Waits for the previous kernel.
   template <class Selector>
   __device__ Span enter(unsigned warp) const {
+    const int first = span_start(blockIdx.x, warp);  // Before the wait, where it costs nothing.
     wait_for_previous_kernel();
     const int true_end = read_end();
     if (layout.prefetch_tile != 0 && warp == 0) prefetch_keys<Selector>(blockIdx.x, gridDim.x, true_end);
     allow_next_kernel();
-    return span(blockIdx.x, warp, true_end);
+    return span(blockIdx.x, first, true_end);
   }
 
-  __device__ Span span(unsigned tile, unsigned warp, int true_end) const {
-    const int first = span_start(tile, warp);
+  __device__ Span span(unsigned tile, int first, int true_end) const {
     const auto items_before = [&](int item) { return max(min(item - first, layout.span_items), 0); };
     return {.first = first,
             .begin = items_before(min(begin, true_end)),

@@ -31,7 +31,7 @@ __global__ __launch_bounds__(kMaxWarps * 32,
     if (threadIdx.x == 0) next_tile = drawn;
     __syncthreads();
     const unsigned tile = min(next_tile, tiles);
-    const Span span = slab.span(tile, warp, end);
+    const Span span = slab.span(tile, slab.span_start(tile, warp), end);
     const HeldSpan<Key> held(memory, slab.layout.span_items, span);
     if (slab.layout.prefetch_tile != 0 && warp == 0) slab.prefetch_keys<Selector>(tile, tiles, end);
     held.start_loading(slab.key_of<Selector>(span.first));
@@ -60,7 +60,7 @@ __global__ __launch_bounds__(kMaxWarps * 32,
 }  // namespace
 
 SlabKernel stream_kernel_for(const Selection& selection) {
-  return kernel_for_width(selection, []<class Key>(Key) { return stream_kernel<Key>; });
+  return size_of(selection.dtype) == 4 ? stream_kernel<uint32_t> : stream_kernel<uint64_t>;
 }
 
 }  // namespace gpuprim::compact

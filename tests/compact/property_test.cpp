@@ -129,6 +129,7 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
     dice.force(queue(), "compact.realign", {"false", "true"});
     dice.force(queue(), "compact.read_once", {"false", "true"});
     queue().set_option("compact.stream", dice.one_of({"false", "true"}));
+    queue().set_option("compact.stream_blocks", dice.one_of({"auto", "2"}));
     dice.force(queue(), "compact.prefetch", {"0", "1", "3"});
     dice.force(queue(), "compact.max_tiles", {"2", "7", "65536"});
     dice.force(queue(), "portable", {"false", "true"});
@@ -208,17 +209,23 @@ Call call_for_values(Dice& dice, gpuprim_dtype dtype, int64_t items, const Patte
   return call;
 }
 
-// Tiles of one warp, so that there are more than blocks.
 TEST_F(CompactProperties, StreamsTilesThatAreSparseAndDenseByTurns) {
   queue().set_option("compact.stream", "true");
-  queue().set_option("compact.warps", "1");
-  queue().set_option("compact.rounds", "3");
+  queue().set_option("compact.warps", "3");
   CompactRunner runner(queue());
-  Dice dice(8);
-  for (const gpuprim_dtype dtype : {GPUPRIM_DTYPE_F16, GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_I64}) {
-    const int64_t items = (small_run() ? 1 << 19 : 1 << 25) / gpuprim_dtype_size(dtype);
-    const Call call = call_for_values(dice, dtype, items, {dice, 0.4, 700});
-    ASSERT_TRUE(runner.matches_host(call.image, call.args)) << dtype;
+  for (int seed = 0; seed < (small_run() ? 12 : 60); ++seed) {
+    Dice dice(seed);
+    const gpuprim_dtype dtype = dice.one_of({GPUPRIM_DTYPE_F32, GPUPRIM_DTYPE_I64});
+    const int64_t items = dice.between(1, small_run() ? 100'000 : 300'000);
+    Call call = call_for_values(dice, dtype, items, {dice, dice.one_of({0.02, 0.25}), dice.one_of({1, 700})});
+    call.args.flags = dice.one_of({0, GPUPRIM_COMPACT_APPEND});
+    call.args.count = call.image.add_count(dice.between(0, 50));
+    if (dice.chance(0.3)) call.args.out_values.shape[0] = dice.between(0, items / 10);
+    if (dice.chance(0.3)) call.args.length = call.image.add_count(dice.between(0, items));
+    if (dice.chance(0.3)) call.args.out_indices = call.image.add(dice.index_dtype(), {items});
+    queue().set_option("compact.rounds", dice.one_of({"1", "3"}));
+    queue().set_option("compact.stream_blocks", dice.one_of({"1", "2", "7", "auto"}));
+    ASSERT_TRUE(runner.matches_host(call.image, call.args)) << "seed " << seed;
   }
 }
 
