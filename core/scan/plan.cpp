@@ -19,11 +19,14 @@ Plan make_plan(const Problem& problem, const DeviceProperties& device, const Tun
   const int tile_items = warps * 32 * run_items;
   require_supported(tile_items * sum_bytes <= device.shared_bytes_per_block - kChainSharedBytes, "scan.warps=", warps,
                     " with scan.run_items=", run_items, " needs too much shared memory; lower one of them");
+  // Blocks that all run at once have nobody to fetch for.
+  const bool several_waves =
+      problem.items * sum_bytes > int64_t{device.multiprocessors} * device.shared_bytes_per_multiprocessor;
   return {.warps = warps,
           .run_items = run_items,
           .tile_items = tile_items,
           .slab_items = int64_t{tile_items} * forced.max_tiles.value_or(kMaxChainTiles),
-          .prefetch_tiles = device.hopper ? forced.prefetch.value_or(kPrefetchTiles) : 0};
+          .prefetch_tiles = device.hopper ? forced.prefetch.value_or(several_waves ? kPrefetchTiles : 0) : 0};
 }
 
 }  // namespace gpuprim::scan
