@@ -1,4 +1,4 @@
-// Finds where each bucket starts among sorted keys. Blocks share out the buckets, so skewed keys cost no more than even
+// Finds where each bucket starts among the indices. Blocks share out the buckets, so skewed keys cost no more than even
 // ones.
 #include <algorithm>
 #include <gpuprim/dependent_launch.cuh>
@@ -12,9 +12,21 @@ constexpr int kThreads = 256;
 constexpr int kBatch = 4;  // Searches in flight per thread.
 constexpr int kRoundBuckets = kThreads * kBatch;
 
+template <class Key>
+struct SortedKeys {
+  const Problem& problem;
+
+  __device__ unsigned operator[](unsigned position) const {
+    // Indices are below 2^32, so the low half of a wide one will do.
+    const size_t word = size_t{position} << (problem.indices.wide ? 1 : 0);
+    const uint32_t index = static_cast<const uint32_t*>(problem.indices.data)[word];
+    return static_cast<unsigned>(static_cast<const Key*>(problem.keys.data)[index]);
+  }
+};
+
 // How many of the keys are below `bucket`. The warp's lanes probe 32 places at a time.
 template <class Key>
-__device__ unsigned count_below(const Key* keys, unsigned items, unsigned bucket) {
+__device__ unsigned count_below(SortedKeys<Key> keys, unsigned items, unsigned bucket) {
   unsigned first = 0;
   while (items != 0) {
     const unsigned step = (items / 32) + 1;
@@ -28,13 +40,15 @@ __device__ unsigned count_below(const Key* keys, unsigned items, unsigned bucket
 
 // Two warps find the ends of the block's keys, and each thread then bisects those.
 template <class Key>
-__global__ __launch_bounds__(kThreads) void search_kernel(Problem sorted, unsigned block_buckets) {
+__global__ __launch_bounds__(kThreads) void search_kernel(const __grid_constant__ Problem sorted, const int* needed,
+                                                          unsigned block_buckets) {
   __shared__ unsigned ends[2];
-  const auto* const keys = static_cast<const Key*>(sorted.keys.data);
+  const SortedKeys<Key> keys{sorted};
   const unsigned first_bucket = blockIdx.x * block_buckets;
   const unsigned end_bucket = min(first_bucket + block_buckets, static_cast<unsigned>(sorted.offsets.size));
   wait_for_previous_kernel();
   allow_next_kernel();
+  if (needed != nullptr && *needed == 0) return;
   if (const unsigned warp = threadIdx.x / 32; warp < 2) {
     const auto items = static_cast<unsigned>(sorted.length.read({}, false));
     const unsigned end = count_below(keys, items, warp == 0 ? first_bucket : end_bucket);
@@ -61,15 +75,17 @@ __global__ __launch_bounds__(kThreads) void search_kernel(Problem sorted, unsign
 
 }  // namespace
 
-void launch_find_offsets(GpuQueue& queue, const Problem& sorted, bool dependent) {
+void launch_find_offsets(GpuQueue& queue, const Problem& sorted, const int* needed, bool dependent) {
   constexpr int kResidentBlocks = 8;
   constexpr int kMostRounds = 4;
   const int64_t waves =
       ceil_div(sorted.offsets.size, kRoundBuckets * kResidentBlocks * queue.properties().multiprocessors);
   const auto block_buckets = static_cast<unsigned>(std::min<int64_t>(waves, kMostRounds) * kRoundBuckets);
   const auto grid = static_cast<unsigned>(ceil_div(sorted.offsets.size, block_buckets));
-  queue.launch(sorted.keys.bytes == 2 ? search_kernel<uint16_t> : search_kernel<uint32_t>,
-               {.grid = grid, .block = kThreads, .dependent = dependent}, sorted, block_buckets);
+  sorted.keys.visit([&]<class Key>(const Key* /*keys*/) {
+    queue.launch(search_kernel<Key>, {.grid = grid, .block = kThreads, .dependent = dependent}, sorted, needed,
+                 block_buckets);
+  });
 }
 
 }  // namespace gpuprim::partition

@@ -16,8 +16,7 @@ const Option kMethod{"partition.method",
                      {kMethodNames.begin(), kMethodNames.end() - 1}};
 const Option kRanges{"partition.ranges", "Blocks of the counting sort", 1, kMaxRanges};
 const Option kNarrow{"partition.narrow", "Have many_tiles read its keys again from a narrow copy", {"false", "true"}};
-const Option kSearch{
-    "partition.search", "After several passes, search the sorted keys for the offsets", {"false", "true"}};
+const Option kSearch{"partition.search", "After several passes, always search for the offsets", {"false", "true"}};
 const Option kDigitBits{"partition.digit_bits", "The most bits of the keys that one pass sorts by", 1, kMaxDigitBits};
 
 // Cuts arrays from one block of scratch. Without a block it only adds up their sizes.
@@ -86,6 +85,7 @@ struct Handover {
   std::array<std::byte*, 2> keys;
   std::array<uint32_t*, 2> indices;
   std::array<int64_t*, 2> offsets;
+  int* offsets_missing;
   Counts counts;
 };
 
@@ -97,14 +97,17 @@ Plan sort_by_digits(GpuQueue& queue, const Problem& problem, const Digits& digit
   pass.sorted_key_bytes = problem.keys.limit <= 1 << 16 ? 2 : 4;
   const Plan plan = make_plan(pass, queue.properties(), forced);
   const Handover handover = carve_scratch(queue, [&](Carver& carver) {
-    const auto keys = [&] { return carver.take<std::byte>(items * pass.sorted_key_bytes); };
+    const auto handed_on = [&](int least_passes) { return digits.passes >= least_passes ? items : 0; };
+    const auto keys = [&](int64_t count) { return carver.take<std::byte>(count * pass.sorted_key_bytes); };
     const auto offsets = [&] { return carver.take<int64_t>(pass.buckets + 1); };
     // The output holds indices between passes too, but only where the last will write.
-    return Handover{.keys = {keys(), keys()},
-                    .indices = {static_cast<uint32_t*>(problem.indices.data), carver.take<uint32_t>(items)},
+    return Handover{.keys = {keys(handed_on(3)), keys(handed_on(2))},
+                    .indices = {static_cast<uint32_t*>(problem.indices.data), carver.take<uint32_t>(handed_on(2))},
                     .offsets = {offsets(), offsets()},
+                    .offsets_missing = carver.take<int>(!digits.search && problem.buckets > kMostTileOffsets ? 1 : 0),
                     .counts = carve_counts(carver, pass, plan)};
   });
+  pass.offsets_missing = handover.offsets_missing;
 
   const FaultWord faults = queue.fault_word(kSource);
   for (int number = 0; number < digits.passes; ++number) {
@@ -112,9 +115,8 @@ Plan sort_by_digits(GpuQueue& queue, const Problem& problem, const Digits& digit
     const int side = later_passes % 2;
     pass.digit = digits.at(number);
     pass.buckets = static_cast<int>(pass.digit.values);
-    const bool writes_offsets = later_passes == 0 && !digits.search;
-    pass.sorted_keys = writes_offsets ? nullptr : handover.keys.at(side);
-    if (writes_offsets) pass.whole_offsets = problem.offsets;
+    pass.sorted_keys = later_passes == 0 ? nullptr : handover.keys.at(side);
+    if (later_passes == 0 && !digits.search) pass.whole_offsets = problem.offsets;
     pass.indices = later_passes == 0 ? problem.indices : IntegerArray{handover.indices.at(side), items};
     pass.offsets = {.data = handover.offsets.at(side), .size = pass.buckets + 1, .wide = true};
     launch_pass(queue, pass, plan, handover.counts, faults);
@@ -123,10 +125,11 @@ Plan sort_by_digits(GpuQueue& queue, const Problem& problem, const Digits& digit
     pass.key_indices = handover.indices.at(side);
     pass.length.variable = handover.offsets.at(side) + pass.buckets;
   }
-  if (!digits.search) return plan;
-  pass.buckets = problem.buckets;
-  pass.offsets = problem.offsets;
-  launch_find_offsets(queue, pass, queue.dependent(true));
+  if (digits.search || handover.offsets_missing != nullptr) {
+    Problem sorted = problem;
+    sorted.length = pass.length;
+    launch_find_offsets(queue, sorted, handover.offsets_missing, queue.dependent(true));
+  }
   return plan;
 }
 
@@ -141,6 +144,7 @@ void run_on_gpu(GpuQueue& queue, const Problem& problem) {
   const Plan plan = digits ? sort_by_digits(queue, problem, *digits, forced) : sort_at_once(queue, problem, forced);
   queue.plan().set({{"kernel", kMethodNames.at(static_cast<size_t>(plan.method))},
                     {"passes", digits ? digits->passes : 1},
+                    {"search", digits && digits->search ? "true" : "false"},
                     {"ranges", plan.ranges},
                     {"narrow_bytes", plan.narrow_bytes}});
 }

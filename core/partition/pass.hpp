@@ -19,7 +19,8 @@ struct Pass : Problem {
   const uint32_t* key_indices = nullptr;  // What to write for each key, if not its own number.
   void* sorted_keys = nullptr;            // Null if no later kernel needs them.
   int sorted_key_bytes = 0;
-  IntegerArray whole_offsets;  // Of size 0, unless this last pass also writes those of the whole keys.
+  int* offsets_missing = nullptr;  // Or null. Cleared by earlier passes, and set by a last one that leaves some out.
+  IntegerArray whole_offsets;      // Of size 0, unless this last pass also writes those of the whole keys.
 
   static Pass only(const Problem& problem) {
     return {problem, {.shift = 0, .mask = ~0U, .values = problem.keys.limit}};

@@ -9,6 +9,18 @@
 namespace gpuprim::partition {
 namespace {
 
+#if __CUDA_ARCH__ >= 900
+constexpr int kResidentTilesOfPairs = 3;
+#else
+constexpr int kResidentTilesOfPairs = 2;
+#endif
+
+// On a multiprocessor, as shared memory allows.
+constexpr int resident_blocks(int bits, bool moves_keys) {
+  if (bits > 9) return moves_keys ? 2 : 3;
+  return moves_keys ? kResidentTilesOfPairs : 4;
+}
+
 // Otherwise the counting kernel's job.
 __device__ void check_keys(const Keys& keys, int items, FaultWord faults) {
   KeyChecker checker(keys);
@@ -20,7 +32,7 @@ __device__ void check_keys(const Keys& keys, int items, FaultWord faults) {
 }
 
 template <int kBits, bool kMovesKeys>
-__global__ __launch_bounds__(kThreads, (kBits > 9 ? 3 : 4) - (kMovesKeys ? 1 : 0)) void place_kernel(
+__global__ __launch_bounds__(kThreads, resident_blocks(kBits, kMovesKeys)) void place_kernel(
     const __grid_constant__ Pass pass, const __grid_constant__ Counts counts, int prefetch_ranges) {
   extern __shared__ uint4 memory[];
   Placer<kBits, kMovesKeys> placer(pass, *reinterpret_cast<Shared<kBits, kMovesKeys>*>(memory));
@@ -123,8 +135,8 @@ void launch_narrowest(GpuQueue& queue, const Pass& pass, const Counts& counts, c
 void launch_place(GpuQueue& queue, const Pass& pass, const Counts& counts, const Plan& plan, FaultWord faults,
                   bool dependent) {
   if (plan.method == Method::kSlices) {
-    const bool narrow = pass.buckets <= 2 * queue.properties().multiprocessors * Shared<7, false>::kBuckets;
-    return (narrow ? launch_slices<7> : launch_slices<11>)(queue, pass, faults, dependent);
+    static_assert(Shared<7, false>::kBuckets == kNarrowSliceBuckets);
+    return (plan.narrow_slices ? launch_slices<7> : launch_slices<11>)(queue, pass, faults, dependent);
   }
   const auto launch = pass.moves_keys() ? launch_narrowest<true, 7, 9, 11> : launch_narrowest<false, 4, 7, 9, 11>;
   launch(queue, pass, counts, plan, faults, dependent);

@@ -154,7 +154,12 @@ class Placer {
   // digits, so a bucket starts in the first tile whose lower digits reach the bucket's. The tile just sorted is
   // [first, end) of the items.
   __device__ void write_whole_offsets(unsigned first, unsigned end, unsigned items) const {
-    if (pass_.whole_offsets.size == 0 || (first >= end && first != 0)) return;
+    const bool reports = pass_.offsets_missing != nullptr && threadIdx.x == 0;
+    if (pass_.whole_offsets.size == 0) {
+      if (reports && blockIdx.x == 0) *pass_.offsets_missing = 0;
+      return;
+    }
+    if (first >= end && blockIdx.x != 0) return;
     const unsigned all_lows = 1U << pass_.digit.shift;
     const auto low_after = [&](unsigned item) {
       unsigned key = 0;
@@ -163,6 +168,10 @@ class Placer {
     };
     const unsigned first_low = first == 0 ? 0 : low_after(first - 1);
     const unsigned lows = (end == items ? all_lows : low_after(end - 1)) - first_low;
+    if (pass_.offsets_missing != nullptr && lows * pass_.digit.values > kMostTileOffsets) {
+      if (reports) *pass_.offsets_missing = 1;
+      return;
+    }
     for (unsigned pair = threadIdx.x; pair < lows * pass_.digit.values; pair += kThreads) {
       const unsigned digit = pair / lows;
       const unsigned bucket = (digit << pass_.digit.shift) + first_low + (pair % lows);

@@ -8,6 +8,7 @@ namespace gpuprim::partition {
 namespace {
 
 constexpr int64_t kTileSteps = kTileItems / kRangeStep;
+constexpr int kUsualDigitBits = 9;  // A wider digit leaves runs so short that one more pass is faster.
 constexpr int64_t kMostNarrowBytes = 32 << 20;
 
 int key_bits(uint32_t limit) { return std::max(static_cast<int>(std::bit_width(limit - 1)), 1); }
@@ -28,10 +29,10 @@ bool suits_slices(const Problem& problem) {
   return problem.length.bound <= kTileItems && problem.buckets > 256 && problem.buckets <= 1 << 19;
 }
 
-Method method_for(const Pass& problem, const DeviceProperties& device) {
+Method method_for(const Pass& pass, const DeviceProperties& device) {
   constexpr int kMostCounts = 1 << 17;  // Past this a kernel that sums them is faster.
-  if (!problem.moves_keys() && suits_slices(problem)) return Method::kSlices;
-  return tiles_of(problem) <= most_few_tiles(kMostCounts, problem, device) ? Method::kFewTiles : Method::kManyTiles;
+  if (!pass.moves_keys() && suits_slices(pass)) return Method::kSlices;
+  return tiles_of(pass) <= most_few_tiles(kMostCounts, pass, device) ? Method::kFewTiles : Method::kManyTiles;
 }
 
 Plan plan_few_tiles(const Problem& problem, const DeviceProperties& device, const Tuning& forced) {
@@ -102,9 +103,8 @@ std::optional<Digits> digits_for(const Problem& problem, const Tuning& forced) {
   require_supported(problem.length.bound <= UINT32_MAX, "there are ", problem.length.bound,
                     " keys; 2^32 or more need at most ", 1 << digit_bits, " buckets");
   const uint32_t limit = problem.keys.limit;
-  const int passes = ceil_div(key_bits(limit), digit_bits);
-  // Keys that differ only in their last digit leave nearly all the offsets to one block, so those must be few.
-  const bool few_offsets = forced.search ? *forced.search == 0 : problem.buckets <= problem.length.bound / 8;
+  const int passes = ceil_div(key_bits(limit), forced.digit_bits.value_or(kUsualDigitBits));
+  const bool few_offsets = forced.search ? *forced.search == 0 : problem.buckets <= 2 * problem.length.bound;
   return Digits{.limit = limit,
                 .passes = passes,
                 .search = !few_offsets || passes == 1 || std::cmp_not_equal(limit, problem.buckets)};
@@ -112,7 +112,11 @@ std::optional<Digits> digits_for(const Problem& problem, const Tuning& forced) {
 
 Plan make_plan(const Pass& pass, const DeviceProperties& device, const Tuning& forced) {
   const Method method = forced.method ? static_cast<Method>(*forced.method) : method_for(pass, device);
-  if (method == Method::kSlices) return {.method = method, .ranges = 1};
+  if (method == Method::kSlices) {
+    return {.method = method,
+            .ranges = 1,
+            .narrow_slices = pass.buckets <= 2 * device.multiprocessors * kNarrowSliceBuckets};
+  }
   return method == Method::kFewTiles ? plan_few_tiles(pass, device, forced) : plan_many_tiles(pass, device, forced);
 }
 

@@ -19,6 +19,9 @@ inline constexpr int kMaxSummedColumnBits = 3;
 inline constexpr int kRangeStep = 1024;  // Ranges are multiples of this many keys.
 inline constexpr int kTileItems = 8192;  // The most that a block sorts at a time.
 
+inline constexpr int kNarrowSliceBuckets = 127;
+inline constexpr int kMostTileOffsets = 1 << 15;  // More would keep one block busy long after the others.
+
 enum class Method : uint8_t { kFewTiles, kManyTiles, kSlices };
 
 struct Tuning {
@@ -33,7 +36,7 @@ struct Tuning {
 struct Digits {
   uint32_t limit;
   int passes;
-  bool search;  // For the offsets, among the sorted keys. Otherwise the last pass writes them.
+  bool search;  // For the offsets. Otherwise the last pass writes them, unless too many fall to one tile.
 
   Digit at(int pass) const;
   uint32_t most_values() const;
@@ -48,6 +51,7 @@ struct Plan {
   int column_bits;  // Both as in Counts.
   int narrow_bytes;
   int prefetch_ranges;  // How far ahead of its own range a placing block prefetches; 0 for not at all.
+  bool narrow_slices;   // Otherwise a slice has kMaxCountedBuckets.
 };
 
 Plan make_plan(const Pass& pass, const DeviceProperties& device, const Tuning& forced);

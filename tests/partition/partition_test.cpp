@@ -153,10 +153,23 @@ TEST_F(PartitionOnGpu, OneTileWithBucketsAtTheEdgesOfSlices) {
   }
 }
 
+TEST_F(PartitionOnGpu, ManyBucketsOfWhichFewOrAllAreUsed) {
+  constexpr int64_t kItems = 50'000;
+  constexpr int64_t kBuckets = 70'000;
+  Runner runner(queue());
+  Dice dice(4);
+  for (const int64_t used : {kBuckets, int64_t{1}, int64_t{20}, kBuckets}) {
+    Image image;
+    const Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {kItems}), kBuckets);
+    for (int64_t item = 0; item < kItems; ++item) image.store(args.keys, item, dice.between(0, used - 1));
+    ASSERT_TRUE(runner.matches_host(image, args)) << used;
+  }
+}
+
 TEST_F(PartitionOnGpu, GraphReplaysSeeNewKeysAndLengths) {
   constexpr int64_t kItems = 20'000;
   Dice dice(1);
-  for (const int64_t buckets : {8, 1024, 2000, 5000}) {
+  for (const int64_t buckets : {8, 1024, 5000, 40'000, 100'000}) {
     Image image;
     Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {kItems}), buckets);
     args.length = image.add_count(0);
@@ -170,11 +183,11 @@ TEST_F(PartitionOnGpu, GraphReplaysSeeNewKeysAndLengths) {
 TEST_F(PartitionOnGpu, FinishesWhileAnotherStreamHoldsTheGpu) {
   if (small_run()) GTEST_SKIP() << "sanitizers run one kernel at a time";
   Dice dice(2);
-  for (const int64_t buckets : {64, 5000}) {
+  for (const int64_t buckets : {64, 1000, 5000}) {
     Image image;
-    const Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {1 << 20}), buckets);
+    const Args args = args_for(image, image.add(GPUPRIM_DTYPE_I32, {(1 << 20) + 1}), buckets);
     fill(image, args, dice, 0);
-    EXPECT_TRUE(Runner(queue()).matches_host_beside_a_hog(image, args));
+    EXPECT_TRUE(Runner(queue()).matches_host_beside_a_hog(image, args)) << buckets;
   }
 }
 
