@@ -59,6 +59,7 @@ TEST_P(SplitGemm, IsAsAccurateAsPlainArithmetic) {
       [&] { return std::ldexp(normal(random), static_cast<int>(random() % 41) - 20); }};
   for (size_t kind = 0; kind < kinds.size(); ++kind) {
     for (const int k : {member().uses_tma() ? 256 : 64, 2048}) {
+      if (small_run() && k == 2048) continue;
       std::vector<float> a(kSide * k);
       std::vector<float> b(kSide * k);
       std::ranges::generate(a, kinds[kind]);
@@ -73,9 +74,10 @@ TEST_P(SplitGemm, IsAsAccurateAsPlainArithmetic) {
 TEST_P(SplitGemm, GivesWhatPlainArithmeticDoesForSpecialValues) {
   constexpr size_t kK = 256;
   const float tiny = std::nextafter(FLT_MIN, 1.0F);
-  const std::vector<std::pair<float, float>> pairs{
-      {INFINITY, 1}, {-INFINITY, 3},     {INFINITY, 0},           {NAN, 1},  {FLT_MAX, 1},
-      {FLT_MAX, 2},  {1.3e30F, 1.7e30F}, {FLT_TRUE_MIN, 0x1p40F}, {tiny, 1}, {2, 3}};
+  std::vector<std::pair<float, float>> pairs{{INFINITY, 1}, {-INFINITY, 3}, {INFINITY, 0},      {NAN, 1},
+                                             {FLT_MAX, 1},  {FLT_MAX, 2},   {1.3e30F, 1.7e30F}, {FLT_TRUE_MIN, 0x1p40F},
+                                             {tiny, 1},     {2, 3}};
+  if (small_run()) pairs.resize(1);  // One is enough to run the plain stand-in.
   for (const auto& [x, y] : pairs) {
     for (const char* slices : {"1", "4"}) {
       std::vector<float> a(kSide * kK);
