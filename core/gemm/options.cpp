@@ -29,8 +29,9 @@ const std::vector<TileShape> kTiles = distinct_tiles();
 const Option kKernel{"gemm.kernel", "The main kernel", {kKernelNames.begin(), kKernelNames.end()}};
 const Option kTile{"gemm.tile", "Rows and columns of D for each block", names_of(kTiles)};
 const Option kCluster{"gemm.cluster", "Blocks along M and N that share their loads", names_of(kClusters)};
-const Option kStages{"gemm.stages", "Depth of the TMA pipeline", 2, kMaxStages};
+const Option kStages{"gemm.stages", "Depth of the wgmma pipeline", 2, kMaxStages};
 const Option kSlices{"gemm.slices", "Pieces of K for each tile of a last wave that is not full", 1, 512};
+const Option kGather{"gemm.gather", "Add the slices of a tile within a cluster", {"false", "true"}};
 const Option kBand{"gemm.band", "Rows of tiles that are walked together", {"1", "2", "4", "8", "16", "32"}};
 const Option kSwap{"gemm.swap", "Compute the transposed product", {"false", "true"}};
 const Option kScratch{"gemm.scratch_kib", "Most memory for copies of the operands", 1, 16 << 20};
@@ -43,6 +44,7 @@ Choices forced_choices(const OptionValues& options) {
   if (const auto tile = options.get(kTile)) forced.tile = kTiles.at(*tile);
   if (const auto cluster = options.get(kCluster)) forced.cluster = kClusters.at(*cluster);
   if (const auto swap = options.get(kSwap)) forced.swapped = *swap == 1;
+  if (const auto gather = options.get(kGather)) forced.gathered = *gather == 1;
   return forced;
 }
 

@@ -25,7 +25,7 @@ bool is_accurate(const Member& member, int64_t k) {
 
 bool can_run(const Member& member, const Shape& shape, const DeviceProperties& device) {
   if (!member.takes(shape.f32)) return false;
-  if (shape.size.k == 0 && member.needs_alignment()) return false;  // There is nothing to map or repack.
+  if (shape.size.k == 0 && (member.needs_alignment() || member.has_ring())) return false;  // They need a first step.
   if (member.needs_hopper() && !device.hopper) return false;
   // A swizzled line along N is 64 elements long.
   return !member.uses_tma() || shape.b.row_major || member.tile.n % 64 == 0;
@@ -36,6 +36,24 @@ int stages_that_fit(const Member& member, const DeviceProperties& device, int bl
   constexpr int kReservedBytes = 1024;  // By the driver, for each block.
   const int bytes = device.shared_bytes_per_multiprocessor / blocks - kReservedBytes;
   return std::min((bytes - member.shared_bytes(0)) / member.stage_bytes(), kMaxStages);
+}
+
+// A cluster lies within one group of 16 or 18 multiprocessors, so the larger ones leave some unused: 12 of an H100's
+// 132.
+int clusters_that_fit(const DeviceProperties& device, int blocks, int size) {
+  constexpr int kGroup = 16;
+  if (size <= 2) return std::max(device.multiprocessors * blocks / size, 1);
+  return std::max(device.multiprocessors * 10 / 11 * (kGroup * blocks / size) / kGroup, 1);
+}
+
+// A larger cluster is only run on request. It needs that many free multiprocessors side by side, so it could wait for
+// as long as another stream holds most of the GPU.
+constexpr int kLargestPlannedCluster = 2;
+
+bool is_worth_sharing(const Plan& plan, const Shape& shape) {
+  const TileShape tile = plan.member.tile;
+  return plan.cluster.area() <= kLargestPlannedCluster && (plan.cluster.m - 1) * tile.m < shape.size.m &&
+         (plan.cluster.n - 1) * tile.n < shape.size.n;
 }
 
 // A wave that is about square reads least. Rows of different groups share nothing.
@@ -54,6 +72,7 @@ class Search {
     if (!allows(forced_.swapped, swapped)) return;
     for (const Member& member : kFamily) {
       if (!forced_.kernel && !is_accurate(member, shape.size.k)) continue;
+      if (!forced_.kernel && member.realigns() && shape.a.aligned && shape.b.aligned) continue;
       if (allows(forced_.kernel, member.kernel) && allows(forced_.tile, member.tile) &&
           can_run(member, shape, device_)) {
         try_stages({.member = member, .swapped = swapped}, shape);
@@ -67,14 +86,14 @@ class Search {
   // One block with a deep pipeline, or two with shallow ones that hide each other's pauses.
   void try_stages(Plan plan, const Shape& shape) {
     const Member& member = plan.member;
-    if (!member.uses_tma()) {
+    if (!member.has_ring()) {
       if (!forced_.stages) try_clusters(plan, shape, member.resident_blocks());
       return;
     }
     for (int blocks = member.resident_blocks(); blocks >= 1; --blocks) {
       const int room = stages_that_fit(member, device_, blocks);
       plan.stages = forced_.stages.value_or(room);
-      if (plan.stages > room || plan.stages < (member.kernel == Kernel::kWgmmaSplit ? kSplitParts : 2)) continue;
+      if (plan.stages > room || plan.stages < member.fewest_stages()) continue;
       try_clusters(plan, shape, blocks);
       if (forced_.stages) return;
     }
@@ -82,13 +101,13 @@ class Search {
 
   void try_clusters(Plan plan, const Shape& shape, int blocks) {
     for (const TileShape& cluster : kClusters) {
-      // How many clusters of four fit differs from card to card, so they are only run on request.
-      const bool wanted = forced_.cluster ? *forced_.cluster == cluster : cluster.area() <= 2;
-      if (!wanted || (!plan.member.uses_tma() && cluster.area() > 1)) continue;
+      if (!allows(forced_.cluster, cluster) || (!plan.member.uses_tma() && cluster.area() > 1)) continue;
       plan.cluster = cluster;
-      plan.wave = std::max(device_.multiprocessors * blocks / cluster.area(), 1);
+      plan.wave = clusters_that_fit(device_, blocks, cluster.area());
+      if (!forced_.cluster && !is_worth_sharing(plan, shape)) continue;
       plan.band_shift = forced_.band_shift.value_or(band_shift_of(plan, shape));
-      try_slices(plan, shape);
+      if (allows(forced_.gathered, false)) try_slices(plan, shape);
+      if (allows(forced_.gathered, true)) try_gathering(plan, shape, blocks);
     }
   }
 
@@ -99,17 +118,36 @@ class Search {
     const bool may_slice = last_wave != 0 && (!shape.rows_on_device || unsliced.tiles() < plan.wave);
     const auto consider = [&](int slices) {
       plan.slices = may_slice ? std::clamp(slices, 1, std::max(unsliced.steps, 1)) : 1;
-      const double cost = estimate_microseconds(plan, shape, device_);
-      if (cost < least_) {
-        least_ = cost;
-        best_ = plan;
-      }
+      keep_if_cheaper(plan, shape);
     };
     consider(forced_.slices.value_or(1));
     if (forced_.slices || !may_slice) return;
     // As many as fill four, three or two waves, and from there down to two.
     for (const int waves : {4, 3}) consider(waves * plan.wave / last_wave);
     for (int slices = 2 * plan.wave / last_wave; slices >= 2; slices /= 2) consider(slices);
+  }
+
+  void try_gathering(Plan plan, const Shape& shape, int blocks) {
+    const int largest = forced_.gathered ? 8 : kLargestPlannedCluster;
+    if (!plan.member.can_gather() || shape.rows_on_device) return;
+    const Schedule unsliced = plan.schedule(shape);
+    plan.gathered = true;
+    for (plan.slices = 2; plan.slices <= std::min(largest / plan.cluster.area(), unsliced.steps); ++plan.slices) {
+      const int size = plan.slices * plan.cluster.area();
+      plan.wave = clusters_that_fit(device_, blocks, size) * plan.slices;
+      const bool wanted = forced_.slices ? *forced_.slices == plan.slices : unsliced.tiles() <= plan.wave / plan.slices;
+      if (wanted && plan.member.gathered_bytes(plan.slices) <= plan.stages * plan.member.stage_bytes()) {
+        keep_if_cheaper(plan, shape);
+      }
+    }
+  }
+
+  void keep_if_cheaper(const Plan& plan, const Shape& shape) {
+    const double cost = estimate_microseconds(plan, shape, device_);
+    if (cost < least_) {
+      least_ = cost;
+      best_ = plan;
+    }
   }
 
   const DeviceProperties& device_;
@@ -133,9 +171,11 @@ Schedule Plan::schedule(const Shape& shape) const {
       .row_tiles = static_cast<int>(row_tiles),
       .column_tiles = static_cast<int>(ceil_div(shape.size.n, tile.n)),
       .slices = slices,
+      .gathered = gathered,
       .band_shift = band_shift,
   };
   schedule.whole_tiles = slices > 1 ? schedule.tiles() / wave * wave : schedule.tiles();
+  if (gathered) schedule.whole_tiles = 0;
   return schedule;
 }
 

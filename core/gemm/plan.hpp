@@ -19,6 +19,7 @@ struct Choices {
   std::optional<int> slices;
   std::optional<int> band_shift;
   std::optional<bool> swapped;
+  std::optional<bool> gathered;
 
   bool operator==(const Choices&) const = default;
 };
@@ -31,17 +32,19 @@ struct Plan {
   int stages = 0;
   int wave = 0;  // How many tiles the GPU works on at once.
   int slices = 1;
+  bool gathered = false;  // See Schedule.
   int band_shift = 0;
 
   TileShape cluster_tile() const { return {member.tile.m * cluster.m, member.tile.n * cluster.n}; }
   // Whether an operand is first copied into scratch memory: repacked, or split into parts.
   bool copies(Layout operand) const {
+    if (member.realigns()) return !operand.contiguous;
     return member.kernel == Kernel::kWgmmaSplit || (member.needs_alignment() && !operand.aligned);
   }
   Schedule schedule(const Shape& shape) const;
 };
 
-inline constexpr std::array<TileShape, 4> kClusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}}};
+inline constexpr std::array<TileShape, 8> kClusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}};
 
 // The shape is not empty, and is small enough for 32-bit tile counts. Refuses choices that cannot run it.
 Plan make_plan(const Shape& shape, const DeviceProperties& device, const Choices& forced);

@@ -12,7 +12,7 @@ Operand operand_of(Matrix matrix, Layout layout, int64_t count, int64_t rows, in
   // A stride that is never taken may be anything, but even the address of an empty cp.async must be aligned.
   if (rows == 1 && layout.row_major) matrix.row_stride = 0;
   if (k == 1 && !layout.row_major) matrix.column_stride = 0;
-  return {matrix, layout, static_cast<int>(count), static_cast<int>(rows), {begin, begin + bytes}};
+  return {matrix, layout, false, static_cast<int>(count), static_cast<int>(rows), {begin, begin + bytes}};
 }
 
 // The copy keeps the operand's denser axis. Lines of 128 bytes or more start on 128, where TMA is fastest.
@@ -33,7 +33,8 @@ Operand place_copy(const Plan& plan, Operand operand, int k, ScratchCursor& scra
   copy.dtype = parts_of(plan) > 1 ? Dtype::kBf16 : operand.matrix.dtype;
   if (operand.count * parts_of(plan) == 1) copy.batch_stride = 0;
   operand.matrix = copy;
-  operand.layout.aligned = true;
+  operand.is_copy = true;
+  operand.layout = {.row_major = operand.layout.row_major};
   operand.span = {reinterpret_cast<uint64_t>(copy.data), reinterpret_cast<uint64_t>(copy.data) + 2 * elements};
   return operand;
 }
@@ -51,9 +52,9 @@ Tensor tensor_of(const Operand& operand, int k, bool padded) {
                                       .strides = {matrix.batch_stride, matrix.row_stride, matrix.column_stride}});
 }
 
-bool is_plain(const Epilogue& epilogue) {
-  return epilogue.d.dtype == Dtype::kF32 && epilogue.d.column_stride == 1 && epilogue.alpha == 1 &&
-         epilogue.c.data == nullptr && epilogue.bias.data == nullptr && epilogue.activation == Activation::kNone;
+bool keeps_sums(const Epilogue& epilogue) {
+  return epilogue.alpha == 1 && epilogue.c.data == nullptr && epilogue.bias.data == nullptr &&
+         epilogue.activation == Activation::kNone;
 }
 
 void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
@@ -63,9 +64,10 @@ void multiply(GpuQueue& queue, const Plan& plan, const Job& job) {
   if (plan.member.kernel == Kernel::kDot) launch_dot(queue, job);
 #if GPUPRIM_HAS_SM90A
   if (plan.member.uses_tma()) launch_wgmma(queue, plan, job);
+  if (plan.member.realigns()) launch_wgmma_realign(queue, plan, job);
   if (plan.member.kernel == Kernel::kWgmmaStream) launch_wgmma_stream(queue, plan, job);
 #endif
-  if (job.schedule.sliced_tiles() > 0) launch_sum_slices(queue, job);
+  if (job.schedule.partial_tiles() > 0) launch_sum_slices(queue, job);
 }
 
 }  // namespace
@@ -108,9 +110,10 @@ Product::Pass Product::lay_out(const Plan& plan, ScratchCursor& scratch) const {
           .k = k,
           .epilogue = problem_.epilogue,
           .output = output_of(problem_)};
-  job.stores_plain_sums = is_plain(job.epilogue);
+  job.keeps_sums = keeps_sums(job.epilogue);
+  job.stores_plain_sums = job.keeps_sums && job.epilogue.d.dtype == Dtype::kF32 && job.epilogue.d.column_stride == 1;
   Schedule& schedule = job.schedule;
-  job.partials = scratch.take<float>(int64_t{schedule.sliced_tiles()} * schedule.slices * schedule.tile.area());
+  job.partials = scratch.take<float>(int64_t{schedule.partial_tiles()} * schedule.slices * schedule.tile.area());
   if (shape_.rows_on_device) schedule.table = {scratch.take<int>(1), scratch.take<RowBand>(schedule.row_tiles)};
   return {plan, job};
 }
@@ -147,11 +150,10 @@ void Product::report(PlanReport& report) const {
   const Plan& plan = main_.plan;
   report.set({{"kernel", kKernelNames.at(static_cast<size_t>(plan.member.kernel))},
               {"tile", plan.member.tile.m, plan.member.tile.n}});
-  if (plan.member.uses_tma()) {
-    report.add({"cluster", plan.cluster.m, plan.cluster.n});
-    report.add({"stages", plan.stages});
-  }
+  if (plan.member.uses_tma()) report.add({"cluster", plan.cluster.m, plan.cluster.n});
+  if (plan.member.has_ring()) report.add({"stages", plan.stages});
   report.add({"slices", plan.slices});
+  if (plan.gathered) report.add({"gather", "true"});
   report.add({"swap", plan.swapped ? "true" : "false"});
   const bool a = plan.copies(plan.swapped ? shape_.b : shape_.a);
   const bool b = plan.copies(plan.swapped ? shape_.a : shape_.b);

@@ -31,7 +31,7 @@ struct Work {
   int column_end;
   int first_step;
   int steps;
-  int slot;           // Of its partial sums, or -1 if it covers all of K.
+  int slot;           // Of its partial sums, or -1 if they do not go to memory.
   bool has_all_rows;  // So no other work reads its part of B.
 };
 
@@ -47,6 +47,7 @@ struct Schedule {
   int column_tiles;
   int whole_tiles;
   int slices;
+  bool gathered;   // All tiles are sliced, and the blocks of a tile form a cluster, which adds their sums itself.
   int band_shift;  // Tiles are walked in bands of 2^band_shift rows, back and forth, so that a wave's operands fit L2.
   RowTable table;
   const bool* splittable = nullptr;  // For f32: if given, the work is only done when it equals `run_if`.
@@ -55,6 +56,7 @@ struct Schedule {
   constexpr bool known_on_host() const { return table.count == nullptr && splittable == nullptr; }
   constexpr int tiles() const { return batch * row_tiles * column_tiles; }
   constexpr int sliced_tiles() const { return std::max(tiles() - whole_tiles, 0); }
+  constexpr int partial_tiles() const { return gathered ? 0 : sliced_tiles(); }
   constexpr int pieces() const { return tiles() + sliced_tiles() * (slices - 1); }
 
   // With what earlier kernels have decided.
@@ -75,6 +77,7 @@ struct Schedule {
       work.first_step = slice * shortest + std::min(slice, longer);
       work.steps = shortest + (slice < longer ? 1 : 0);
       piece -= slice * sliced_tiles();
+      if (gathered) work.slot = -1;
     }
     if (batch > 1) {
       work.batch = work.b_index = quotient(piece, row_tiles * column_tiles);

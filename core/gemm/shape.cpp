@@ -8,7 +8,8 @@ namespace {
 Layout layout_of(const Matrix& matrix, int64_t count, int64_t rows, int64_t columns) {
   if (has_aligned_rows(matrix, count, rows, columns)) return {true, true};
   if (has_aligned_rows(matrix.transposed(), count, columns, rows)) return {false, true};
-  return {rows == 1 || (columns > 1 && matrix.column_stride <= matrix.row_stride), false};
+  const bool row_major = rows == 1 || (columns > 1 && matrix.column_stride <= matrix.row_stride);
+  return {row_major, false, row_major ? columns <= 1 || matrix.column_stride == 1 : matrix.row_stride == 1};
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ Shape Shape::of(const Problem& problem) {
       .output_bytes = size_of(problem.epilogue.d.dtype),
   };
   // A group starts at any row, which in a column-major A is not on 16 bytes.
-  if (problem.rows.offsets != nullptr && !shape.a.row_major) shape.a = {true, false};
+  if (problem.rows.offsets != nullptr && !shape.a.row_major) shape.a = {true, false, false};
   return shape;
 }
 

@@ -7,8 +7,9 @@ namespace gpuprim::gemm {
 
 // How a matrix lies in memory.
 struct Layout {
-  bool row_major = true;  // For an operand: K is the axis with the smaller stride.
-  bool aligned = true;    // That axis is contiguous and every line of it starts on 16 bytes, as TMA needs.
+  bool row_major = true;   // For an operand: K is the axis with the smaller stride.
+  bool aligned = true;     // That axis is contiguous and every line of it starts on 16 bytes, as TMA needs.
+  bool contiguous = true;  // Wherever the lines start.
 
   bool operator==(const Layout&) const = default;
 };

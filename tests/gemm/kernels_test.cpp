@@ -33,11 +33,16 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
     const bool may_swap = !needs_k_major_b && !product.length && product.offsets.empty();
     queue().set_option("gemm.swap", may_swap && random() % 3 == 0 ? "true" : "false");
     queue().set_option("gemm.slices", std::to_string(random() % 3 == 0 ? 2 + random() % 10 : 1));
+    queue().set_option("gemm.gather", "false");
     queue().set_option("gemm.band", std::to_string(1 << random() % 3));
     queue().set_option("pdl", random() % 4 == 0 ? "false" : "auto");
     if (member().uses_tma()) {
       queue().set_option("gemm.cluster", name_of(gemm::kClusters.at(random() % gemm::kClusters.size())));
-      queue().set_option("gemm.stages", random() % 2 == 0 ? "auto" : std::to_string(random() % 2 + (f32 ? 3 : 2)));
+    }
+    if (member().has_ring()) {
+      const bool shallow = random() % 2 != 0;
+      const auto stages = member().fewest_stages() + (member().uses_tma() ? random() % 2 : 0);
+      queue().set_option("gemm.stages", shallow ? std::to_string(stages) : "auto");
     }
     ASSERT_TRUE(matches_host(queue(), product)) << "round " << round;
   }
@@ -47,15 +52,27 @@ TEST_P(GemmKernel, MatchesTheHostOnRandomProducts) {
 TEST_P(GemmKernel, WorksThroughSeveralWaves) {
   queue().set_option("gemm.swap", "false");
   queue().set_option("gemm.slices", "2");
-  const Product product{.m = 24,
-                        .n = member().tile.n,
-                        .k = 72,
-                        .input = input(),
-                        .beta = 1,
-                        .bias = kF32,
-                        .bias_for_each_b = true,
-                        .batch = small_run() ? 140 : 410};
+  queue().set_option("gemm.gather", "false");
+  Product product{.m = 24,
+                  .n = member().tile.n,
+                  .k = 72,
+                  .input = input(),
+                  .beta = 1,
+                  .bias = kF32,
+                  .bias_for_each_b = true,
+                  .batch = small_run() ? 140 : 410};
   EXPECT_TRUE(matches_host(queue(), product));
+  if (!member().realigns()) return;
+
+  // Odd sizes shift each matrix differently, and a block has steps of several in flight.
+  product.m = 23;
+  product.n -= 1;
+  for (const bool k_major : {true, false}) {
+    product.k = k_major ? 75 : 9;
+    product.a = {.row_major = k_major, .align = 1};
+    product.b = {.row_major = !k_major, .align = 1};
+    EXPECT_TRUE(matches_host(queue(), product));
+  }
 }
 
 TEST_P(GemmKernel, TakesSidesOfOne) {
@@ -90,7 +107,11 @@ TEST_P(GemmKernel, GivesTheSameBitsEveryTimeEvenBesideOtherWork) {
   constexpr size_t kElements = size_t{130} * 200;
   const size_t runs = small_run() ? 2 : 100;
   const Buffer d(queue(), runs * kElements * sizeof(float));
-  queue().set_option("gemm.slices", "5");
+  // Two slices may be gathered within a cluster.
+  const bool gathers = member().can_gather() && member().tile.m == 128;
+  queue().set_option("gemm.slices", gathers ? "2" : "5");
+  queue().set_option("gemm.gather", gathers ? "true" : "false");
+  if (gathers) queue().set_option("gemm.cluster", "1x1");
   const auto run = [&](size_t index) {
     const auto args = product_args(a, b, view_of(d.address() + index * kElements * sizeof(float), kF32, {130, 200}));
     must(gpuprim_gemm, queue(), &args);
@@ -106,6 +127,29 @@ TEST_P(GemmKernel, GivesTheSameBitsEveryTimeEvenBesideOtherWork) {
   for (size_t i = 1; i < runs; ++i) ASSERT_TRUE(d.read<float>(i * kElements, kElements) == first) << i;
 }
 
+class GatheredGemm : public KernelTest {};
+GPUPRIM_ON_KERNELS(GatheredGemm, &gemm::Member::can_gather);
+
+TEST_P(GatheredGemm, AddsTheSlicesWithinACluster) {
+  std::mt19937 random(GetParam());
+  const auto [m, n] = member().tile;
+  queue().set_option("gemm.gather", "true");
+  queue().set_option("gemm.swap", "false");
+  for (int round = 0; round < (small_run() ? 3 : 16); ++round) {
+    const gemm::TileShape cluster = member().uses_tma() ? gemm::kClusters.at(round % 6) : gemm::TileShape{};
+    const auto slices = static_cast<int64_t>(2 + random() % (8 / cluster.area() - 1));
+    Product product = random_product(random, member().only_f32(), 2 * m + 40, 2 * n + 40, 300);
+    product.k += 64 * (slices - 1);
+    product.length.reset();
+    product.offsets.clear();
+    if (n == 32) product.b = {.row_major = false, .align = product.b.align};
+    queue().set_option("gemm.cluster", name_of(cluster));
+    queue().set_option("gemm.slices", std::to_string(slices));
+    ASSERT_TRUE(matches_host(queue(), product)) << "round " << round;
+    EXPECT_THAT(queue().plan(), HasSubstr("gather=true"));
+  }
+}
+
 using HopperGemm = HopperTest;
 
 TEST_F(HopperGemm, RoundsAnOddNumberOfTilesUpToWholeClusters) {
@@ -116,6 +160,17 @@ TEST_F(HopperGemm, RoundsAnOddNumberOfTilesUpToWholeClusters) {
     EXPECT_TRUE(matches_host(queue(), {.m = 128 * tiles, .n = 256, .k = 128}));
     queue().set_option("gemm.cluster", "1x2");
     EXPECT_TRUE(matches_host(queue(), {.m = 128, .n = 256 * tiles, .k = 128}));
+  }
+}
+
+TEST_F(HopperGemm, GivesEveryBlockOfALargeClusterItsTile) {
+  queue().set_option("gemm.kernel", "wgmma");
+  queue().set_option("gemm.tile", "64x64");
+  queue().set_option("gemm.swap", "false");
+  for (const gemm::TileShape cluster : gemm::kClusters) {
+    queue().set_option("gemm.cluster", name_of(cluster));
+    const Storage storage{.row_major = cluster.m > cluster.n, .align = 8};
+    EXPECT_TRUE(matches_host(queue(), {.m = 264, .n = 264, .k = 136, .a = storage, .b = storage})) << name_of(cluster);
   }
 }
 

@@ -30,6 +30,7 @@ TEST(GemmPlan, CoversEveryStepOfEveryTileOnce) {
     const Plan plan = make_plan(shape, {.hopper = round % 5 != 0}, {});
     if (plan.swapped) shape = shape.transposed();
     const Schedule schedule = plan.schedule(shape);
+    ASSERT_LE(plan.cluster.area() * (plan.gathered ? plan.slices : 1), 2) << "could wait for another stream";
 
     std::vector<int> steps_done(schedule.tiles());
     int64_t elements = 0;
@@ -39,7 +40,7 @@ TEST(GemmPlan, CoversEveryStepOfEveryTileOnce) {
       int& done = steps_done.at(row * schedule.column_tiles + work.column / schedule.tile.n);
       ASSERT_EQ(work.first_step, done);
       ASSERT_GT(work.steps, 0);
-      ASSERT_EQ(work.slot >= 0, work.steps < schedule.steps);
+      ASSERT_EQ(work.slot >= 0, work.steps < schedule.steps && !plan.gathered);
       done += work.steps;
       if (done == schedule.steps) elements += int64_t{work.row_end - work.row} * (work.column_end - work.column);
     }

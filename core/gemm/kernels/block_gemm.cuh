@@ -3,6 +3,7 @@
 
 #include "gemm/kernels/epilogue.cuh"
 #include "gemm/kernels/pieces.cuh"
+#include "gemm/kernels/warm_up.cuh"
 
 namespace gpuprim::gemm {
 
@@ -22,6 +23,7 @@ __global__ __launch_bounds__(kBlockThreads,
   extern __shared__ __align__(16) float sums[];
   Pieces pieces(job.schedule, blockIdx.x, gridDim.x);
   pieces.prepare();
+  pieces.peek([&](const Work& first) { warm_up(job, first, Multiplier::kMember.depth(), threadIdx.x, kBlockThreads); });
   pieces.open();
   __shared__ Work work;  // The large tiles have no registers for it.
   pieces.for_each([&](const Work& placed) {

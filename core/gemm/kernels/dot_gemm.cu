@@ -117,6 +117,9 @@ __global__ __launch_bounds__(
   const ThreadPlace place(job);
   Pieces pieces(job.schedule, blockIdx.x, gridDim.x);
   pieces.prepare();
+  pieces.peek([&](const Work& first) {
+    warm_up(job, first, dot_loads_in_flight(TileRows) * place.sharers(), threadIdx.x, kBlockThreads);
+  });
   pieces.for_one([&](const Work& work) {
     float sums[TileRows][kColumns]{};
     multiply<T>(sums, job, work, place, pieces);

@@ -11,6 +11,7 @@ namespace gpuprim::gemm {
 struct Operand {
   Matrix matrix;
   Layout layout;
+  bool is_copy;  // Written by the kernel before.
   int count;
   int rows;
   AddressRange span;  // From its first element to its last.
@@ -23,12 +24,14 @@ struct Job {
   int k;
   Epilogue epilogue;
   Output output;
-  bool stores_plain_sums;  // The epilogue changes nothing, and D has rows of adjacent f32.
+  bool keeps_sums;         // The epilogue changes nothing.
+  bool stores_plain_sums;  // And D has rows of adjacent f32.
   float* partials;         // One row-major tile for each slot.
 };
 
 // For a split product, each operand is the first of its parts, which lie one batch stride apart.
 void launch_wgmma(GpuQueue& queue, const Plan& plan, const Job& job);
+void launch_wgmma_realign(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_wgmma_stream(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma(GpuQueue& queue, const Plan& plan, const Job& job);
 void launch_mma_split(GpuQueue& queue, const Plan& plan, const Job& job);

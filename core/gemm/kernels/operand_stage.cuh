@@ -4,6 +4,7 @@
 #include "gemm/kernels/block_gemm.cuh"
 #include "gemm/kernels/fragments.cuh"
 #include "gemm/kernels/load_and_advance.cuh"
+#include "runtime/prefetch.cuh"
 #include "runtime/realign.cuh"
 
 namespace gpuprim::gemm {
@@ -89,7 +90,7 @@ class OperandStage {
       by_element_ |= exists && low > last_low;
       load_vector_if(exists && !by_element_, low_[i], low);
       load_vector_if(exists && !by_element_ && needs_high, high_[i], low + 16);
-      if (exists && !by_element_ && looks_ahead) asm volatile("prefetch.global.L2 [%0];" ::"l"(low + ahead));
+      if (exists && !by_element_ && looks_ahead) prefetch_to_l2(reinterpret_cast<const void*>(low + ahead));
     });
   }
 

@@ -17,6 +17,12 @@ class Pieces {
     if (schedule_.known_on_host()) look_ahead();
   }
 
+  // After prepare(): the block's first piece, unless an earlier kernel decides it.
+  template <class Body>
+  __device__ void peek(Body body) const {
+    if (has_ahead_) body(ahead_);
+  }
+
   // `body` calls open() before it touches global memory, and look_ahead() once, when it has time to spare.
   template <class Body>
   __device__ void for_each(Body body) {

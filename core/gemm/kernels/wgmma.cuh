@@ -18,12 +18,13 @@ struct Form {
   bool b_k_major;
 };
 
+// Calls `body` with a flag for each operand as its template arguments.
 template <class Body>
-__device__ void with_layouts(bool a_k_major, bool b_k_major, Body body) {
-  const auto with_b = [&]<bool AKMajor>() {
-    b_k_major ? body.template operator()<AKMajor, true>() : body.template operator()<AKMajor, false>();
+__device__ void with_flags(bool of_a, bool of_b, Body body) {
+  const auto with_b = [&]<bool OfA>() {
+    of_b ? body.template operator()<OfA, true>() : body.template operator()<OfA, false>();
   };
-  a_k_major ? with_b.template operator()<true>() : with_b.template operator()<false>();
+  of_a ? with_b.template operator()<true>() : with_b.template operator()<false>();
 }
 
 // A descriptor's addresses and distances count 16 bytes. Its high word is the same for all panels: the 128-byte

@@ -5,6 +5,7 @@
 
 #include "gemm/kernels/epilogue.cuh"
 #include "gemm/kernels/fragments.cuh"
+#include "runtime/prefetch.cuh"
 #include "runtime/realign.cuh"
 
 namespace gpuprim::gemm {
@@ -30,10 +31,14 @@ class WarpStore {
   __device__ WarpStore(const Job& job, const TileMap<OutputBox, 3>& map, Staging& staging, int row, int column)
       : job_(job), map_(map), staging_(staging), row_(row), column_(column) {}
 
+  __device__ bool is_outside(const Work& work) const {
+    return work.row + row_ >= work.row_end || work.column + column_ >= work.column_end;
+  }
+
   // Call once for each tile, while its products run.
   __device__ void meanwhile(const Work& work) {
     flush();
-    if (work.slot >= 0 || is_outside(work)) return;
+    if (job_.keeps_sums || work.slot >= 0 || is_outside(work)) return;
     if (job_.epilogue.c.data != nullptr) prefetch_c(work);
     if constexpr (Boxes) {
       if (job_.epilogue.bias.data != nullptr) fetch_bias(work);
@@ -65,10 +70,6 @@ class WarpStore {
     return &staging_.boxes[fragment / 4](lane() % 16, fragment % 4 * 16 + lane() / 16 * 8);
   }
 
-  __device__ bool is_outside(const Work& work) const {
-    return work.row + row_ >= work.row_end || work.column + column_ >= work.column_end;
-  }
-
   __device__ void wait_for_staging() const {
     if constexpr (Boxes) wait_until_tiles_read();
     __syncwarp();
@@ -91,7 +92,7 @@ class WarpStore {
     }
   }
 
-  __device__ void store_boxes(Sums& sums, const Work& work) {
+  __device__ void apply_epilogue(Sums& sums, const Work& work) {
     const Epilogue& epilogue = job_.epilogue;
     if (epilogue.alpha != 1) {
 #pragma unroll
@@ -100,11 +101,15 @@ class WarpStore {
     if (epilogue.c.data != nullptr) add_c(sums, work);
     if (epilogue.bias.data != nullptr) add_bias(sums);
     activate(sums, epilogue.activation);
+  }
+
+  __device__ void store_boxes(Sums& sums, const Work& work) {
+    if (!job_.keeps_sums) apply_epilogue(sums, work);  // One jump, where each could miss the instruction cache.
     origin_[0] = work.column + column_;
     origin_[1] = work.row + row_;
     origin_[2] = work.batch;
     row_end_ = work.row_end;
-    epilogue.d.dtype == Dtype::kBf16 ? narrow<Dtype::kBf16>(sums) : narrow<Dtype::kF16>(sums);
+    job_.epilogue.d.dtype == Dtype::kBf16 ? narrow<Dtype::kBf16>(sums) : narrow<Dtype::kF16>(sums);
     send(kStagedBoxes);
     holding_ = kHeldBoxes > 0;
   }
@@ -180,8 +185,7 @@ class WarpStore {
     if (c.column_stride != 1 || row >= work.row_end) return;
 #pragma unroll 1
     for (int column = work.column + column_ + lane() % 2 * 128 / bytes; column < end; column += 256 / bytes) {
-      asm volatile(
-          "prefetch.global.L2 [%0];" ::"l"(static_cast<char*>(c.data) + c.offset(work.batch, row, column) * bytes));
+      prefetch_to_l2(static_cast<char*>(c.data) + c.offset(work.batch, row, column) * bytes);
     }
   }
 

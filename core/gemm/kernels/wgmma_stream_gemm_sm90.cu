@@ -153,7 +153,7 @@ struct StreamMultiplier {
     auto& panels = *reinterpret_cast<Panels*>(reinterpret_cast<char*>(shared) + padding);
     Sums sums{};
     uint32_t lost = 0;
-    with_layouts(!job.a.layout.row_major, !job.b.layout.row_major, [&]<bool AKMajor, bool BKMajor>() {
+    with_flags(!job.a.layout.row_major, !job.b.layout.row_major, [&]<bool AKMajor, bool BKMajor>() {
       sum_steps<Form{false, AKMajor, BKMajor}>(sums, job, work, panels, lost);
     });
     if (!parts_sufficed(sums, kColumns / 2, lost)) return Plain::sum_tile(job, work, shared);
