@@ -24,6 +24,7 @@ inline constexpr int kMostSegmentPieceBytes = 64;
 inline constexpr int kMostSegmentTailBytes = 32;
 inline constexpr int kSoftmaxThreads = 512;
 inline constexpr int kSoftmaxHeldItems = 32;  // Per thread of the registers kernel.
+inline constexpr int kLongestSoftmaxShortColumn = 8;
 inline constexpr int kMostGridSlots = 1 << 18;
 
 enum class Kernel : uint8_t {
@@ -42,10 +43,11 @@ enum class SegmentKernel : uint8_t {
 };
 
 enum class SoftmaxKernel : uint8_t {
-  kRows,       // Contiguous rows, staged in shared memory.
-  kRegisters,  // A few such rows, with less latency.
-  kColumns,    // Rows that are neighbours in memory, by vectors.
-  kStrided,    // Any layout.
+  kRows,          // Contiguous rows, staged in shared memory.
+  kRegisters,     // A few such rows, with less latency.
+  kColumns,       // Rows that are neighbours in memory, by vectors.
+  kShortColumns,  // Likewise, with few items each.
+  kStrided,       // Any layout.
 };
 
 // How many items of a run one thread loads at once.

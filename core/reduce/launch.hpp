@@ -73,6 +73,7 @@ void launch_segment_scans(GpuQueue& queue, const SegmentLaunch& launch);
 void launch_softmax_rows(GpuQueue& queue, const SoftmaxLaunch& launch);
 void launch_softmax_registers(GpuQueue& queue, const SoftmaxLaunch& launch);
 void launch_softmax_columns(GpuQueue& queue, const SoftmaxLaunch& launch);
+void launch_softmax_short_columns(GpuQueue& queue, const SoftmaxLaunch& launch);
 void launch_softmax_strided(GpuQueue& queue, const SoftmaxLaunch& launch);
 
 }  // namespace gpuprim::reduce

@@ -71,7 +71,7 @@ struct SoftmaxPlan {
   bool two_passes = false;  // A reduction comes first, and the blocks only normalise.
   Ladder ladder;
   int slice = 0;        // The items of a row that one block takes.
-  int stage_bytes = 0;  // Of one span; of the whole block in the strided kernel.
+  int stage_bytes = 0;  // Of one span; of the whole block if the rows are not contiguous.
 
   Level level() const { return two_passes ? Level::kGrid : ladder.level(); }
 };

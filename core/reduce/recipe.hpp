@@ -88,7 +88,7 @@ struct Recipe {
     }
   }
 
-  // Whether an integer item counts as its nearest f64.
+  // Whether an integer item is rounded to a real before it is used.
   bool reads_reals() const { return family() == Family::kMoments || family() == Family::kRescaled; }
 
   // Whether kernels compute with 8-byte values. The moments of 32-bit integers need a double to be exact. Their

@@ -17,7 +17,7 @@ const FaultSource kSoftmax{"gpuprim_softmax"};
 
 constexpr std::array kKernelNames{"rows", "block_rows", "runs", "short_rows", "columns", "short_columns", "strided"};
 constexpr std::array kSegmentKernelNames{"teams", "scan"};
-constexpr std::array kSoftmaxKernelNames{"rows", "registers", "columns", "strided"};
+constexpr std::array kSoftmaxKernelNames{"rows", "registers", "columns", "short_columns", "strided"};
 constexpr std::array kLevelNames{"thread", "lanes", "warp", "block", "cluster", "grid"};
 
 std::vector<std::string> powers_of_two(int lowest, int highest) {
@@ -149,7 +149,7 @@ void softmax_on_gpu(GpuQueue& queue, const SoftmaxProblem& problem) {
   const FaultWord faults = queue.fault_word(kSoftmax);
   const void* states = plan.two_passes ? reduce_rows_to_states(queue, recipe, layout, faults) : nullptr;
   constexpr std::array kLaunchers{launch_softmax_rows, launch_softmax_registers, launch_softmax_columns,
-                                  launch_softmax_strided};
+                                  launch_softmax_short_columns, launch_softmax_strided};
   const auto kernel = static_cast<size_t>(plan.kernel);
   kLaunchers.at(kernel)(queue, {recipe, layout, plan, problem.mode, faults, states});
   report(queue, kSoftmaxKernelNames.at(kernel), plan.level(), plan.ladder);

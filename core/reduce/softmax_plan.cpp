@@ -14,6 +14,9 @@ constexpr int kBytesPerThread = 128;
 constexpr int kUsualSliceBytes = 64 << 10;
 constexpr int kPackedTileBytes = 16 << 10;
 constexpr int kSmallestSliceBytes = 8 << 10;
+constexpr int kTwoSectorsBytes = 64;
+// Larger slices arrive sooner through shared memory than in registers.
+constexpr int kLargestHeldSliceBytes = 32 << 10;
 constexpr int kPortableCluster = 8;
 // For the ladder and the rows' normalisers.
 constexpr int kReservedBytes = 16 << 10;
@@ -116,6 +119,15 @@ bool rows_form_vectors(const Recipe& recipe, const FullLayout& layout) {
          outputs_form_vectors(layout, kFirst, recipe.first.data, element_bytes, width);
 }
 
+SoftmaxPlan plan_short_columns(const Recipe& recipe, const FullLayout& layout) {
+  constexpr int kThreads = 128;
+  return {.kernel = SoftmaxKernel::kShortColumns,
+          .ladder = {.teams = kThreads,
+                     .along_x = false,
+                     .outputs_per_block = kThreads * kVectorBytes / size_of(recipe.dtype)},
+          .slice = static_cast<int>(layout.bounds.run_length)};
+}
+
 SoftmaxPlan plan_strided(SoftmaxKernel kernel, const Recipe& recipe, const FullLayout& layout,
                          const DeviceProperties& device, const Tuning& tuning) {
   const int element_bytes = size_of(recipe.dtype);
@@ -127,10 +139,11 @@ SoftmaxPlan plan_strided(SoftmaxKernel kernel, const Recipe& recipe, const FullL
   Ladder& ladder = plan.ladder;
 
   // Narrow tiles hold longer columns, but a tile narrower than two sectors wastes bandwidth.
-  // Unaligned tiles share their outer sectors, so they are wider while a cluster can hold them.
-  const bool widen =
-      kernel == SoftmaxKernel::kStrided && device.hopper && length * 128 <= kPortableCluster * kUsualSliceBytes;
-  const int narrowest = outputs_are_adjacent(layout) ? std::min((widen ? 128 : 64) / element_bytes, kWarp) : 1;
+  // Unaligned tiles share their outer sectors, so they grow to a line, or a warp's items, while a cluster holds them.
+  const bool widen = kernel == SoftmaxKernel::kStrided && device.hopper &&
+                     length * kStageLineBytes <= kPortableCluster * kUsualSliceBytes;
+  const int tile_width = widen ? kStageLineBytes : kTwoSectorsBytes;
+  const int narrowest = outputs_are_adjacent(layout) ? std::min(tile_width / element_bytes, kWarp) : 1;
   // Blocks of short rows have little to do between their barriers, which many small ones hide better.
   const int usual_threads = batches <= 2 && kernel == SoftmaxKernel::kColumns ? 2 * kWarp : kUsualThreads;
   const int threads = std::min(tuning.threads.value_or(usual_threads), kSoftmaxThreads);
@@ -154,22 +167,28 @@ SoftmaxPlan plan_strided(SoftmaxKernel kernel, const Recipe& recipe, const FullL
 SoftmaxPlan plan_kernel(const Recipe& recipe, const FullLayout& layout, const DeviceProperties& device,
                         const Tuning& tuning) {
   const auto allowed = [&](SoftmaxKernel kernel) { return tuning.softmax_kernel.value_or(kernel) == kernel; };
+  // The kernels that hold rows in registers have one shape, which these options cannot change.
+  const bool shaped = tuning.level || tuning.team || tuning.threads || tuning.tile_bytes;
   if (layout.contiguous_runs(kInput) && layout.contiguous_runs(kFirst)) {
     const Extents& bounds = layout.bounds;
     const bool one_wave =
         bounds.run_length >= kWarp * kSoftmaxHeldItems / 2 &&
         bounds.outputs * bounds.run_length <= device.multiprocessors * kSoftmaxThreads * kSoftmaxHeldItems;
-    const bool shaped = tuning.level || tuning.team || tuning.threads || tuning.tile_bytes;
-    if (allowed(SoftmaxKernel::kRegisters) && (tuning.softmax_kernel || (one_wave && !shaped))) {
-      if (const auto plan = plan_registers(recipe, layout, device, tuning)) return *plan;
+    if (allowed(SoftmaxKernel::kRegisters) && !shaped && (tuning.softmax_kernel || one_wave)) {
+      const auto plan = plan_registers(recipe, layout, device, tuning);
+      if (plan && (tuning.softmax_kernel || plan->slice * size_of(recipe.dtype) <= kLargestHeldSliceBytes))
+        return *plan;
     }
     if (allowed(SoftmaxKernel::kRows)) return plan_contiguous(recipe, layout, device, tuning);
   }
-  if (allowed(SoftmaxKernel::kColumns) && rows_form_vectors(recipe, layout)) {
-    return plan_strided(SoftmaxKernel::kColumns, recipe, layout, device, tuning);
+  if (rows_form_vectors(recipe, layout)) {
+    const bool few_items = layout.bounds.run_length <= kLongestSoftmaxShortColumn;
+    if (allowed(SoftmaxKernel::kShortColumns) && few_items && !shaped && !tuning.parts)
+      return plan_short_columns(recipe, layout);
+    if (allowed(SoftmaxKernel::kColumns)) return plan_strided(SoftmaxKernel::kColumns, recipe, layout, device, tuning);
   }
   require_supported(allowed(SoftmaxKernel::kStrided),
-                    "option softmax.kernel forces a kernel that cannot take this dtype, layout or length; use auto");
+                    "option softmax.kernel forces a kernel that cannot take this problem or these options; use auto");
   return plan_strided(SoftmaxKernel::kStrided, recipe, layout, device, tuning);
 }
 
@@ -181,7 +200,8 @@ SoftmaxPlan plan_softmax(const Recipe& recipe, const FullLayout& layout, const D
   SoftmaxPlan plan = plan_kernel(recipe, layout, device, tuning);
   Ladder& ladder = plan.ladder;
   // A normaliser is the size of a state.
-  const int states = ladder.team * ladder.teams + ladder.outputs_per_block;
+  const int states =
+      plan.kernel == SoftmaxKernel::kShortColumns ? 0 : ladder.team * ladder.teams + ladder.outputs_per_block;
   ladder.shared_bytes += states * state_bytes(Family::kRescaled, recipe.wide());
   count_blocks(ladder, layout.bounds.outputs);
   return plan;

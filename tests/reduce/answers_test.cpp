@@ -261,6 +261,19 @@ TEST_P(ReductionAnswers, BadOffsetsAreAFault) {
   EXPECT_EQ(output_of(segmented(GPUPRIM_OP_SUM, items, good)), Numbers(kSegments, 2));
 }
 
+// Half-way between two powers of two is where the series is worst.
+TEST_P(ReductionAnswers, ExponentialsOfDoublesAreAccurateOverTheirWholeRange) {
+  const Numbers items{0, -0.3465, -700, -740, -800};
+  const Array row = Array::of(GPUPRIM_DTYPE_F64, items);
+  const Numbers got = output_of({.operation = Operation::kSoftmax, .input = row, .output = row});
+  const auto ratio = [&](size_t i) { return got.at(i) * (1 + std::exp(items[1])) / std::exp(items[i]); };
+  EXPECT_NEAR(ratio(0), 1, 1e-14);
+  EXPECT_NEAR(ratio(1), 1, 1e-14);
+  EXPECT_NEAR(ratio(2), 1, 1e-12);  // The exponent's own rounding grows with it.
+  EXPECT_NEAR(ratio(3), 1, 0.05);   // A subnormal of a few bits.
+  EXPECT_EQ(got.at(4), 0);
+}
+
 TEST_P(ReductionAnswers, RescaledState) {
   EXPECT_THAT(state_of(run(rescaled({1, 2, 3}, {1, 1, 1}))), Are({3, 1.5032147, 1.5032147}));
   EXPECT_THAT(reduce_all(GPUPRIM_OP_LOGSUMEXP, floats({1, 2, 3})), Are({3.4076060}));

@@ -6,12 +6,25 @@
 namespace gpuprim::test::reduction {
 namespace {
 
-template <ResultIn kResult>
+struct Join {
+  __device__ Interval operator()(Interval a, Interval b) const {
+    return {a.begin, b.end, a.end == b.begin ? a.merges + b.merges + 1 : -1000000};
+  }
+};
+
+// A lane that is missing, repeated or stray changes the count of merges.
+struct JoinWarps : Join {
+  __device__ Interval identity() const { return {INT32_MAX, INT32_MIN, -1}; }
+  __device__ Interval of_warp(Interval own) const {
+    return {__reduce_min_sync(~0U, own.begin), __reduce_max_sync(~0U, own.end),
+            static_cast<int32_t>(__reduce_add_sync(~0U, own.merges + 1)) - 1};
+  }
+};
+
+template <ResultIn kResult, class Merge>
 __global__ void __launch_bounds__(1024) climb(LadderCall call) {
   __shared__ Interval shared[1024];
-  const auto join = [](Interval a, Interval b) {
-    return Interval{a.begin, b.end, a.end == b.begin ? a.merges + b.merges + 1 : -1000000};
-  };
+  const Merge join{};
   const BlockTeam team = BlockTeam::along(static_cast<BlockAxis>(call.axis));
   const int block = static_cast<int>(blockIdx.x);
   const int part = call.rung == Rung::kGrid ? grid_reduce_part(block, call.blocks) : block;
@@ -38,7 +51,11 @@ void climb_ladder(const LadderCall& call, void* stream) {
                                   static_cast<cudaStream_t>(stream),
                                   &cluster,
                                   call.rung == Rung::kCluster ? 1U : 0U};
-  must(cudaLaunchKernelEx(&config, call.broadcast ? climb<ResultIn::kAll> : climb<ResultIn::kLeader>, call));
+  const auto launch = [&]<class Merge>(Merge) {
+    must(cudaLaunchKernelEx(&config, call.broadcast ? climb<ResultIn::kAll, Merge> : climb<ResultIn::kLeader, Merge>,
+                            call));
+  };
+  call.whole_warps ? launch(JoinWarps{}) : launch(Join{});
 }
 
 }  // namespace gpuprim::test::reduction

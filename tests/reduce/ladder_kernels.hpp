@@ -25,6 +25,7 @@ struct LadderCall {
   int blocks = 1;
   int lanes = 32;
   bool broadcast = false;
+  bool whole_warps = false;  // Whether the merge offers of_warp.
   unsigned long long* slots = nullptr;
   Interval* results = nullptr;  // One for each thread, by part, team and rank.
 };

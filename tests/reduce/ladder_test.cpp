@@ -62,6 +62,12 @@ TEST_F(Ladder, Clusters) {
   check_every_block({.rung = Rung::kCluster, .blocks = small_run() ? 2 : 8, .broadcast = true});
 }
 
+TEST_F(Ladder, AMergeMayCrossAWarpItself) {
+  check_every_block({.rung = Rung::kBlock, .broadcast = true, .whole_warps = true});
+  check_every_block({.rung = Rung::kGrid, .blocks = small_run() ? 5 : 67, .whole_warps = true});
+  if (has_hopper()) check_every_block({.rung = Rung::kCluster, .blocks = 3, .whole_warps = true});
+}
+
 TEST_F(Ladder, Grids) {
   for (const int blocks : {2, small_run() ? 5 : 67}) check_every_block({.rung = Rung::kGrid, .blocks = blocks});
 }

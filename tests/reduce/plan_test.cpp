@@ -17,8 +17,9 @@ const DeviceProperties kSmallCard{.multiprocessors = 28, .shared_bytes_per_block
 
 // Row-major, with an output like the input for softmax's sake.
 DenseProblem problem_of(const Sizes& shape, uint32_t reduced, Dtype dtype = Dtype::kF32, Operator op = Operator::kSum) {
-  DenseProblem problem{
-      .recipe = {.op = op, .dtype = dtype}, .rank = static_cast<int>(shape.size()), .reduced = reduced};
+  DenseProblem problem{.recipe = {.op = op, .dtype = dtype, .first = {nullptr, dtype}},
+                       .rank = static_cast<int>(shape.size()),
+                       .reduced = reduced};
   int64_t stride = 1;
   for (int axis = problem.rank - 1; axis >= 0; --axis) {
     problem.axes.at(axis) = {shape[axis], {stride, stride}};
@@ -32,8 +33,8 @@ DensePlan dense(const DenseProblem& problem, const Tuning& tuning = {}, const De
 }
 
 SoftmaxPlan softmax(const Sizes& shape, uint32_t axes, const Tuning& tuning = {},
-                    const DeviceProperties& device = kH100) {
-  const DenseProblem problem = problem_of(shape, axes, Dtype::kF32, Operator::kRescaled);
+                    const DeviceProperties& device = kH100, Dtype dtype = Dtype::kF32) {
+  const DenseProblem problem = problem_of(shape, axes, dtype, Operator::kRescaled);
   return plan_softmax(problem.recipe, arrange(problem), device, tuning);
 }
 
@@ -43,8 +44,8 @@ void expect_launchable(const Ladder& ladder, int64_t outputs, int most_threads, 
   EXPECT_LE(ladder.shared_bytes, device.shared_bytes_per_block);
   EXPECT_GE(ladder.blocks / ladder.parts * ladder.outputs_per_block, outputs);
   EXPECT_TRUE(!ladder.cluster || (device.hopper && ladder.parts <= kLargestCluster));
-  EXPECT_TRUE(!ladder.along_x ||
-              (std::has_single_bit<unsigned>(ladder.team) && ladder.team * ladder.teams % kWarp == 0));
+  const bool shuffles = std::has_single_bit<unsigned>(ladder.team) || ladder.team % kWarp == 0;
+  EXPECT_TRUE(!ladder.along_x || (shuffles && ladder.team * ladder.teams % kWarp == 0));
 }
 
 TEST(ReductionLayout, MergesAxesThatContinueEachOther) {
@@ -91,6 +92,15 @@ TEST(ReductionPlan, RefusesWhatCannotBeForced) {
   EXPECT_THROW(softmax({2, 1 << 20}, 2, {.level = Level::kBlock}), Error);
 }
 
+TEST(SoftmaxPlan, KernelFollowsTheShape) {
+  EXPECT_EQ(softmax({4096, 4096}, 2).kernel, SoftmaxKernel::kRows);
+  EXPECT_EQ(softmax({4, 65536}, 2).kernel, SoftmaxKernel::kRegisters);
+  EXPECT_EQ(softmax({4096, 4096}, 1).kernel, SoftmaxKernel::kColumns);
+  EXPECT_EQ(softmax({3, 4096}, 1).kernel, SoftmaxKernel::kShortColumns);
+  EXPECT_EQ(softmax({4096, 4097}, 1).kernel, SoftmaxKernel::kStrided);
+  EXPECT_THROW(softmax({4, 65536}, 2, {.softmax_kernel = SoftmaxKernel::kRegisters, .level = Level::kGrid}), Error);
+}
+
 TEST(SoftmaxPlan, ReadsRowsOnceWhileTheyFit) {
   EXPECT_TRUE(softmax({1 << 20, 32}, 2).packed);
   EXPECT_EQ(softmax({4096, 4096}, 2).level(), Level::kBlock);
@@ -127,9 +137,12 @@ TEST(ReductionPlan, EveryPlanCanBeLaunched) {
 
       const uint32_t axis = std::bit_floor(axes);
       const Extents bounds = arrange(problem_of(shape, axis)).bounds;
-      const SoftmaxPlan rows = softmax(shape, axis, tuning, device);
+      const Dtype real = std::array{Dtype::kF32, Dtype::kBf16, Dtype::kF64}.at(engine() % 3);
+      const SoftmaxPlan rows = softmax(shape, axis, tuning, device, real);
       expect_launchable(rows.ladder, bounds.outputs, kSoftmaxThreads, device);
       EXPECT_GE(int64_t{rows.slice} * rows.ladder.parts, bounds.run_length);
+      EXPECT_TRUE(rows.kernel != SoftmaxKernel::kRegisters || rows.slice <= rows.ladder.team * kSoftmaxHeldItems);
+      EXPECT_TRUE(rows.kernel != SoftmaxKernel::kColumns || rows.ladder.teams * size_of(real) % kVectorBytes == 0);
     } catch (const Error& error) {
       EXPECT_TRUE(tuning.level || tuning.parts) << error.what();
     }

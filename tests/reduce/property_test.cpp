@@ -195,6 +195,27 @@ TEST_F(ReductionProperty, SoftmaxInRegisters) {
   expect_reached("registers", {"warp", "block", "cluster"});
 }
 
+TEST_F(ReductionProperty, SoftmaxInTheLargestClusters) {
+  GPUPRIM_NEED_HOPPER();
+  std::mt19937 engine(12);
+  for (const int64_t length : {151936, 262144, 262145}) {
+    for (const gpuprim_dtype dtype : {GPUPRIM_DTYPE_BF16, GPUPRIM_DTYPE_F32}) {
+      Call call{.operation = Operation::kSoftmax, .input = Array::blank(dtype, {2, length})};
+      call.input.fill([&] { return static_cast<double>(engine() % 17); });
+      force({{"softmax.kernel", length <= 262144 ? "registers" : "auto"}});
+      EXPECT_TRUE(check(call));
+    }
+    if (small_run()) break;
+  }
+}
+
+TEST_F(ReductionProperty, SoftmaxOfShortColumns) {
+  RandomCalls calls(13);
+  force({{"softmax.kernel", "short_columns"}});
+  for (int turn = 0; turn < 200 && failures() < 5; turn += small_run() ? 5 : 1) check(calls.softmax_of_columns(turn));
+  expect_reached("short_columns", {"thread"});
+}
+
 TEST_F(ReductionProperty, SoftmaxOfVectorsOfColumns) {
   RandomCalls calls(10);
   check_levels("softmax.level", 112, [&](int turn) { return calls.softmax_of_columns(turn); });

@@ -212,7 +212,10 @@ Call RandomCalls::softmax_of_columns(int turn) {
     const int64_t pitch = columns + 8 * below(2);
     return Array::blank(real_at(turn), shape, {length * pitch, pitch, 1});
   };
-  Call call{.operation = Operation::kSoftmax, .flags = static_cast<uint32_t>(below(8)), .axes = 2, .input = padded()};
+  Call call{.operation = Operation::kSoftmax,
+            .flags = static_cast<uint32_t>(below(8)),
+            .axes = one_in(3) ? 1U : 2U,
+            .input = padded()};
   if ((call.flags & GPUPRIM_SOFTMAX_SCALE_GIVEN) != 0) call.parameter = -0.5;
   if (one_in(5)) call.length = Array::of(GPUPRIM_DTYPE_I64, {static_cast<double>(below(shape[0] + 1))});
   fill_items(call.input, GPUPRIM_OP_LOGSUMEXP);

@@ -17,7 +17,7 @@ class RandomCalls {
   Call segmented(int turn);
   Call rescaled(int turn);
   Call softmax(int turn);
-  // Along the middle axis, with the last one in whole aligned vectors.
+  // Along one of the first two axes, with the third in whole aligned vectors.
   Call softmax_of_columns(int turn);
 
   static constexpr int kTurns = GPUPRIM_OP_MEAN_VARIANCE * GPUPRIM_DTYPE_F64;
