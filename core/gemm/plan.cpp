@@ -38,14 +38,6 @@ int stages_that_fit(const Member& member, const DeviceProperties& device, int bl
   return std::min((bytes - member.shared_bytes(0)) / member.stage_bytes(), kMaxStages);
 }
 
-// A cluster lies within one group of 16 or 18 multiprocessors, so the larger ones leave some unused: 12 of an H100's
-// 132.
-int clusters_that_fit(const DeviceProperties& device, int blocks, int size) {
-  constexpr int kGroup = 16;
-  if (size <= 2) return std::max(device.multiprocessors * blocks / size, 1);
-  return std::max(device.multiprocessors * 10 / 11 * (kGroup * blocks / size) / kGroup, 1);
-}
-
 // A larger cluster is only run on request. It needs that many free multiprocessors side by side, so it could wait for
 // as long as another stream holds most of the GPU.
 constexpr int kLargestPlannedCluster = 2;
@@ -103,7 +95,7 @@ class Search {
     for (const TileShape& cluster : kClusters) {
       if (!allows(forced_.cluster, cluster) || (!plan.member.uses_tma() && cluster.area() > 1)) continue;
       plan.cluster = cluster;
-      plan.wave = clusters_that_fit(device_, blocks, cluster.area());
+      plan.wave = std::max(device_.multiprocessors * blocks / cluster.area(), 1);
       if (!forced_.cluster && !is_worth_sharing(plan, shape)) continue;
       plan.band_shift = forced_.band_shift.value_or(band_shift_of(plan, shape));
       if (allows(forced_.gathered, false)) try_slices(plan, shape);
@@ -134,7 +126,7 @@ class Search {
     plan.gathered = true;
     for (plan.slices = 2; plan.slices <= std::min(largest / plan.cluster.area(), unsliced.steps); ++plan.slices) {
       const int size = plan.slices * plan.cluster.area();
-      plan.wave = clusters_that_fit(device_, blocks, size) * plan.slices;
+      plan.wave = std::max(device_.multiprocessors * blocks / size, 1) * plan.slices;
       const bool wanted = forced_.slices ? *forced_.slices == plan.slices : unsliced.tiles() <= plan.wave / plan.slices;
       if (wanted && plan.member.gathered_bytes(plan.slices) <= plan.stages * plan.member.stage_bytes()) {
         keep_if_cheaper(plan, shape);

@@ -44,7 +44,7 @@ struct Plan {
   Schedule schedule(const Shape& shape) const;
 };
 
-inline constexpr std::array<TileShape, 8> kClusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}, {4, 1}, {1, 4}, {4, 2}, {2, 4}}};
+inline constexpr std::array<TileShape, 4> kClusters{{{1, 1}, {2, 1}, {1, 2}, {2, 2}}};
 
 // The shape is not empty, and is small enough for 32-bit tile counts. Refuses choices that cannot run it.
 Plan make_plan(const Shape& shape, const DeviceProperties& device, const Choices& forced);

@@ -74,7 +74,7 @@ void require_not_forked() {
   if (driver_lost_to_fork()) fail(GPUPRIM_ERROR_FORKED, "CUDA does not survive a fork; ", kForkRemedy);
 }
 
-// The runtime remembers a failure, and CUB would report it as its own in a later call.
+// The runtime remembers a failure until it is read.
 void ignore(cudaError_t result) {
   if (result != cudaSuccess) cudaGetLastError();
 }

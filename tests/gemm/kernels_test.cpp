@@ -136,7 +136,8 @@ TEST_P(GatheredGemm, AddsTheSlicesWithinACluster) {
   queue().set_option("gemm.gather", "true");
   queue().set_option("gemm.swap", "false");
   for (int round = 0; round < (small_run() ? 3 : 16); ++round) {
-    const gemm::TileShape cluster = member().uses_tma() ? gemm::kClusters.at(round % 6) : gemm::TileShape{};
+    const gemm::TileShape cluster =
+        member().uses_tma() ? gemm::kClusters.at(round % gemm::kClusters.size()) : gemm::TileShape{};
     const auto slices = static_cast<int64_t>(2 + random() % (8 / cluster.area() - 1));
     Product product = random_product(random, member().only_f32(), 2 * m + 40, 2 * n + 40, 300);
     product.k += 64 * (slices - 1);
@@ -160,17 +161,6 @@ TEST_F(HopperGemm, RoundsAnOddNumberOfTilesUpToWholeClusters) {
     EXPECT_TRUE(matches_host(queue(), {.m = 128 * tiles, .n = 256, .k = 128}));
     queue().set_option("gemm.cluster", "1x2");
     EXPECT_TRUE(matches_host(queue(), {.m = 128, .n = 256 * tiles, .k = 128}));
-  }
-}
-
-TEST_F(HopperGemm, GivesEveryBlockOfALargeClusterItsTile) {
-  queue().set_option("gemm.kernel", "wgmma");
-  queue().set_option("gemm.tile", "64x64");
-  queue().set_option("gemm.swap", "false");
-  for (const gemm::TileShape cluster : gemm::kClusters) {
-    queue().set_option("gemm.cluster", name_of(cluster));
-    const Storage storage{.row_major = cluster.m > cluster.n, .align = 8};
-    EXPECT_TRUE(matches_host(queue(), {.m = 264, .n = 264, .k = 136, .a = storage, .b = storage})) << name_of(cluster);
   }
 }
 

@@ -47,6 +47,8 @@ class Pieces {
     allow_next_kernel();
   }
 
+  __device__ bool is_open() const { return is_open_; }
+
   __device__ void look_ahead() {
     has_ahead_ = next_ < schedule_.pieces();
     ahead_ = has_ahead_ ? schedule_.work(next_) : Work{};
