@@ -192,7 +192,7 @@ TEST_F(PlannedGemm, TakesHundredsOfGroups) {
 TEST_F(PlannedGemm, WorksInSlabsWhenScratchIsShort) {
   std::mt19937 random(2);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
   int in_slabs = 0;
-  for (int round = 0; round < (small_run() ? 6 : 30); ++round) {
+  for (int round = 0; round < (small_run() ? 15 : 30); ++round) {
     const bool f32 = has_hopper() && round % 3 == 0;
     queue().set_option("gemm.tile", "128x128");
     queue().set_option("gemm.kernel", f32 ? "wgmma_split" : "auto");

@@ -22,8 +22,6 @@ __device__ bool gather_slices(float (&sums)[Count], bool has_rows, unsigned warp
   arrived += warp;
   if (owns && threadIdx.x % 32 == 0) {
     ptx::mbarrier_init(arrived, 1U);
-    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, arrived,
-                                   senders * kVectors * sizeof(float4));
     ptx::fence_mbarrier_init(ptx::sem_release, ptx::scope_cluster);
   }
   __syncwarp();
@@ -52,6 +50,10 @@ __device__ bool gather_slices(float (&sums)[Count], bool has_rows, unsigned warp
     return false;
   }
 
+  if (threadIdx.x % 32 == 0) {
+    ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, arrived,
+                                   senders * kVectors * sizeof(float4));
+  }
   while (!ptx::mbarrier_try_wait_parity(ptx::sem_acquire, ptx::scope_cluster, arrived, 0)) {
   }
 #pragma unroll 1

@@ -61,6 +61,18 @@ struct Config {
   };
 };
 
+// Gathered slices land in the stages. racecheck follows the realigning threads' writes to those only through a barrier
+// that each of them reaches.
+template <class C, bool Waits>
+__device__ void hand_over_stages(const Job& job) {
+  if (!C::kMember.realigns() || !job.schedule.gathered) return;
+  if constexpr (Waits) {
+    asm volatile("bar.sync 2, %0;" ::"n"(C::kThreads) : "memory");
+  } else {
+    asm volatile("bar.arrive 2, %0;" ::"n"(C::kThreads) : "memory");
+  }
+}
+
 // The form is chosen at run time, so one kernel serves both types and all four layouts.
 template <class C, class Body>
 __device__ void with_form(const Job& job, Body body) {
@@ -137,6 +149,7 @@ struct Consumer {
       ring.wait();
       ring.release_unfenced();
     }
+    hand_over_stages<C, false>(job);
   }
 
   // Tensor cores truncate what they accumulate, so each step starts afresh and is added here. The warpgroups take
@@ -181,6 +194,7 @@ struct Consumer {
         sum_tile(sums, work);
       }
       if (C::kMember.can_gather() && job.schedule.gathered) {
+        hand_over_stages<C, true>(job);
         if (!gather_slices(sums, !store.is_outside(work), warp, shared.gathered, shared.stages)) return;
       }
       store.store(sums, work);
@@ -228,6 +242,7 @@ __global__ __launch_bounds__(C::kThreads,
   } else {
     if constexpr (C::kTrade.wanted) give_up_registers<C::kTrade.producer>();
     parameters.producer.run(job, shared, parameters.stages, ring, to_load, warp - C::kConsumerWarps);
+    hand_over_stages<C, false>(job);
   }
 }
 
