@@ -41,7 +41,10 @@ __global__ __launch_bounds__(kThreads, resident_blocks(kBits, kMovesKeys)) void 
   allow_next_kernel();
   const int64_t items = pass.length.read({}, false);
   const Range range = counts.range(pass.length, items, blockIdx.x);
-  for (int64_t first = range.first; first < range.end || (first == 0 && blockIdx.x == 0); first += kTileItems) {
+  if (range.first >= range.end && blockIdx.x != 0) return;
+  placer.fetch_sums(counts);
+  int64_t first = range.first;
+  do {
     if (prefetch_ranges != 0 && threadIdx.x == 0) {
       const int64_t ahead = first + (prefetch_ranges * (range.end - range.first));
       const int64_t size = min(items - ahead, min(range.end - range.first, int64_t{kTileItems}));
@@ -49,10 +52,11 @@ __global__ __launch_bounds__(kThreads, resident_blocks(kBits, kMovesKeys)) void 
       if (size > 0) prefetch_to_l2(static_cast<const std::byte*>(pass.keys.data) + (ahead * bytes), size * bytes);
     }
     placer.load(first, range.end);
-    if (first == range.first) placer.start_from_sums(counts);
+    if (first == range.first) placer.start_from_sums();
     placer.write(static_cast<int>(placer.sort(first, false)), first);
     if constexpr (kMovesKeys) placer.write_whole_offsets(first, min(first + kTileItems, range.end), items);
-  }
+    first += kTileItems;
+  } while (first < range.end);
 }
 
 // A range is one tile at most. A single one has not been counted.

@@ -72,10 +72,21 @@ class Placer {
     earlier_slices_ = static_cast<unsigned>(prefix_of_warps<uint64_t>(warp_total(lower), shared_.range_prefix).total);
   }
 
+  // Before load(), or the sums would queue behind the keys. They wait where the cursors will be, cut to that size.
+  __device__ void fetch_sums(const Counts& counts) const {
+    for_each_owned(pass_.buckets, [&](int bucket) {
+      copy_async<sizeof(Cursor)>(&shared_.next[bucket], &counts.sums[counts.cell(bucket, blockIdx.x)]);
+      copy_async<sizeof(Cursor)>(&shared_.origins[bucket], &counts.totals[bucket]);
+    });
+    commit_copies();
+  }
+
   // Both find where this range's share of each bucket starts. The first block also writes the offsets.
-  __device__ void start_from_sums(const Counts& counts) const {
+  __device__ void start_from_sums() const {
+    using Sum = std::conditional_t<kMovesKeys, uint32_t, uint64_t>;
+    wait_for_copies();
     start([&](int bucket) {
-      return Prefix<uint64_t>{counts.sums[counts.cell(bucket, blockIdx.x)], counts.totals[bucket]};
+      return Prefix<Sum>{reinterpret_cast<Sum>(shared_.next[bucket]), reinterpret_cast<Sum>(shared_.origins[bucket])};
     });
   }
 
@@ -311,7 +322,7 @@ class Placer {
       for (int offset = 0; offset < kBatch * kThreads; offset += kThreads) {
         const unsigned entry = shared_.sorted[place + offset];
         Index* const origin = reinterpret_cast<Index*>(*at_byte(shared_.origins, entry >> 13));
-        store_global(origin + place + offset, static_cast<Index>(first) + (entry & 0xffff));
+        store_streaming(origin + place + offset, static_cast<Index>(first) + (entry & 0xffff));
       }
     }
   }

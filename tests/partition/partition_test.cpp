@@ -113,6 +113,16 @@ TEST_P(Partition, RefusesBadArguments) {
 
 GPUPRIM_ON_BOTH_BACK_ENDS(Partition);
 
+Args draw_call(Image& image, Dice& dice, int64_t items, int64_t buckets) {
+  Args args{.struct_size = sizeof(Args),
+            .keys = image.add(dice.between(GPUPRIM_DTYPE_U8, GPUPRIM_DTYPE_I64), {items}, dice.between(0, 9)),
+            .out_indices = image.add(dice.index_dtype(), {items}, dice.between(0, 9)),
+            .out_offsets = image.add(dice.index_dtype(), {buckets + 1})};
+  if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
+  fill(image, args, dice, dice.one_of({0.0, 0.0, 0.001, 0.5}));
+  return args;
+}
+
 using PartitionOnGpu = GpuTest;
 
 TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
@@ -122,12 +132,7 @@ TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
     Image image;
     const int64_t items = dice.size(small_run() ? 15 : 17);
     const int64_t buckets = dice.chance(0.4) ? 1025 + dice.size(21) : std::max<int64_t>(dice.size(10), 1);
-    Args args{.struct_size = sizeof(Args),
-              .keys = image.add(dice.between(GPUPRIM_DTYPE_U8, GPUPRIM_DTYPE_I64), {items}, dice.between(0, 9)),
-              .out_indices = image.add(dice.index_dtype(), {items}, dice.between(0, 9)),
-              .out_offsets = image.add(dice.index_dtype(), {buckets + 1})};
-    if (dice.chance(0.3)) args.length = image.add_count(dice.between(0, items));
-    fill(image, args, dice, dice.one_of({0.0, 0.0, 0.001, 0.5}));
+    const Args args = draw_call(image, dice, items, buckets);
     queue().set_option("partition.method", dice.one_of({"auto", "few_tiles", "many_tiles", "many_tiles"}));
     dice.force(queue(), "partition.digit_bits", {"3", "8", "10"});
     dice.force(queue(), "partition.ranges", {"1", "3", "7", small_run() ? "33" : "2500"});
@@ -135,6 +140,17 @@ TEST_F(PartitionOnGpu, RandomCallsWithRandomPlans) {
     dice.force(queue(), "partition.narrow", {"true"});
     dice.force(queue(), "portable", {"false", "true"});
     ASSERT_TRUE(runner.matches_host(image, args)) << "seed " << seed;
+  }
+}
+
+TEST_F(PartitionOnGpu, RandomCallsOfOneTileTakeSlices) {
+  Runner runner(queue());
+  for (int seed = 0; seed < (small_run() ? 10 : 100); ++seed) {
+    Dice dice(seed);
+    Image image;
+    const Args args = draw_call(image, dice, 1 + dice.size(12), 257 + dice.size(small_run() ? 12 : 18));
+    ASSERT_TRUE(runner.matches_host(image, args)) << "seed " << seed;
+    ASSERT_THAT(queue().plan(), testing::HasSubstr("kernel=slices"));
   }
 }
 
@@ -207,6 +223,31 @@ TEST_F(PartitionOnGpu, IndicesPastTwoToThe31) {
   EXPECT_THAT(offsets.read<int64_t>(), ElementsAre(0, 1, kItems - 1, kItems));
   EXPECT_THAT(indices.read<uint32_t>(0, 2), ElementsAre(kItems - 3, 0));
   EXPECT_THAT(indices.read<uint32_t>(kItems - 3, 3), ElementsAre(kItems - 4, kItems - 1, kItems - 2));
+}
+
+TEST_F(PartitionOnGpu, SeveralPassesPastTwoToThe31) {
+  if (small_run()) GTEST_SKIP();
+  constexpr int64_t kItems = (int64_t{1} << 31) + 5;
+  constexpr int64_t kBuckets = 2000;
+  const Buffer keys(queue(), kItems * sizeof(uint16_t));
+  keys.fill(1);  // Makes the key 257.
+  keys.write<uint16_t>({1999}, 0);
+  keys.write<uint16_t>({0, 1999}, kItems - 3);
+  const Buffer indices(queue(), kItems * sizeof(uint32_t));
+  const Buffer offsets(queue(), (kBuckets + 1) * sizeof(int64_t));
+  const Args args{.struct_size = sizeof(Args),
+                  .keys = keys.view(GPUPRIM_DTYPE_U16, {kItems}),
+                  .out_indices = indices.view(GPUPRIM_DTYPE_U32, {kItems}),
+                  .out_offsets = offsets.view(GPUPRIM_DTYPE_I64, {kBuckets + 1})};
+  must(gpuprim_partition, queue(), &args);
+  EXPECT_THAT(queue().plan(), testing::HasSubstr("passes=2"));
+  std::vector<int64_t> expected(kBuckets + 1, kItems - 2);
+  std::fill_n(expected.begin(), 258, 1);
+  expected.front() = 0;
+  expected.back() = kItems;
+  EXPECT_TRUE(offsets.read<int64_t>() == expected);
+  EXPECT_THAT(indices.read<uint32_t>(0, 3), ElementsAre(kItems - 3, 1, 2));
+  EXPECT_THAT(indices.read<uint32_t>(kItems - 4, 4), ElementsAre(kItems - 4, kItems - 1, 0, kItems - 2));
 }
 
 }  // namespace
