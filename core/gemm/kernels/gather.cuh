@@ -2,7 +2,6 @@
 // those blocks. The other blocks send it their sums, and it adds them in a fixed order.
 #pragma once
 
-#include <gpuprim/async_copy.cuh>
 #include <gpuprim/cluster.cuh>
 
 namespace gpuprim::gemm {
@@ -30,15 +29,9 @@ __device__ bool gather_slices(float (&sums)[Count], bool has_rows, unsigned warp
   if (!has_rows) return false;
 
   if (!owns) {
-    const auto at_owner = [&](const void* local) {
-      unsigned address = 0;
-      asm("mapa.shared::cluster.u32 %0, %1, %2;"
-          : "=r"(address)
-          : "r"(shared_address(local)), "r"(place.index.x + place.extent.x * (place.index.y + place.extent.y * owner)));
-      return address;
-    };
-    const unsigned to = at_owner(letters + (place.index.z - (place.index.z > owner ? 1 : 0)) * kVectors);
-    const unsigned barrier = at_owner(arrived);
+    const unsigned rank = place.rank_at(place.index.x, place.index.y, owner);
+    const unsigned to = cluster_address(letters + (place.index.z - (place.index.z > owner ? 1 : 0)) * kVectors, rank);
+    const unsigned barrier = cluster_address(arrived, rank);
 #pragma unroll
     for (int i = 0; i < Count; i += 4) {
       asm volatile(

@@ -30,10 +30,7 @@ struct PanelLoader {
                            int matrix, Reuse reuse) const {
 #pragma unroll
     for (unsigned i = 0; i < Count; ++i, row += Rows) {
-      asm volatile(
-          "cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint [%0, {%1, %2, %3}], %4;" ::"l"(&map.descriptor),
-          "r"(k_major ? step * 64 : row), "r"(k_major ? row : step * 64), "r"(matrix),
-          "l"(static_cast<uint64_t>(reuse)));
+      prefetch_tile(map, {k_major ? step * 64 : row, k_major ? row : step * 64, matrix}, reuse);
     }
   }
 };

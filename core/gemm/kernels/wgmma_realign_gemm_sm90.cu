@@ -9,18 +9,7 @@ namespace {
 constexpr int kVectorBytes = sizeof(uint4);
 constexpr int kPanelLineBytes = Panel<64>::kRowBytes;
 
-// A step takes only 128 bytes of a line that runs along K, and memory prefers longer runs.
-__device__ void copy_vector(uint4* to, uint64_t from, int bytes) {
-  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes)
-               : "memory");
-}
-
-__device__ void copy_vector_if(bool wanted, uint4* to, uint64_t from) {
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::256B [%0], [%1], 16; }" ::"r"(
-                   shared_address(to)),
-               "l"(from), "r"(wanted ? 1 : 0)
-               : "memory");
-}
+__device__ const void* at(uint64_t address) { return reinterpret_cast<const void*>(address); }
 
 // The first `bytes` of a vector that reaches outside its operand, and zeros for the rest.
 __device__ void copy_edge(char* to, uint64_t from, int bytes, AddressRange span) {
@@ -31,7 +20,7 @@ __device__ void copy_edge(char* to, uint64_t from, int bytes, AddressRange span)
       return exists ? *reinterpret_cast<const uint16_t*>(from + offset) : 0;
     };
     if (from >= span.begin && byte + 4 <= bytes) {
-      copy_async<4>(to + byte, reinterpret_cast<const void*>(from));
+      copy_async<4>(to + byte, at(from));
     } else {
       *reinterpret_cast<uint32_t*>(to + byte) = element(0) | element(2) << 16;
     }
@@ -77,8 +66,10 @@ class LineLoader {
   __device__ void load_inner_step(char* stage) const {
     uint64_t from = low_ + vector_ * kVectorBytes;
 #pragma unroll
-    for (int i = 0; i < kEach; ++i, from += next_line()) copy_vector_if(i < inner_vectors_, own(stage, i), from);
-    copy_vector_if(has_inner_overhang_, overhang(stage), overhang_source());
+    for (int i = 0; i < kEach; ++i, from += next_line()) {
+      copy_async_fetching_run_if(i < inner_vectors_, own(stage, i), at(from));
+    }
+    copy_async_fetching_run_if(has_inner_overhang_, overhang(stage), at(overhang_source()));
   }
 
   __device__ void advance() {
@@ -95,11 +86,12 @@ class LineLoader {
     const AddressRange span = operand_.span;
     // memcheck counts a partial vector as whole.
     if (low_ >= span.begin && low_ + (lines - 1) * next_line() + round_up(end, kVectorBytes) <= span.end) {
-      for_each_vector<kEach>(stage, lines, end, [](uint4* to, uint64_t from, int n) { copy_vector(to, from, n); });
+      for_each_vector<kEach>(stage, lines, end,
+                             [](uint4* to, uint64_t from, int n) { copy_async_fetching_run(to, at(from), n); });
     } else {
       for_each_vector<1>(stage, lines, end, [&](uint4* to, uint64_t from, int n) {
         const bool inside = n == 0 || (from >= span.begin && from + kVectorBytes <= span.end);
-        inside ? copy_vector(to, from, n) : copy_edge(reinterpret_cast<char*>(to), from, n, span);
+        inside ? copy_async_fetching_run(to, at(from), n) : copy_edge(reinterpret_cast<char*>(to), from, n, span);
       });
     }
   }
@@ -225,8 +217,7 @@ struct RealigningProducer {
 #pragma unroll 1
       for (int step = 0; step < work.steps; ++step) {
         finish_oldest_step();
-        while (!cuda::ptx::mbarrier_try_wait_parity(&shared.barriers.empty[loading.stage], loading.phase)) {
-        }
+        loading.wait(shared.barriers.empty);
         auto* stage = reinterpret_cast<char*>(&shared.stages[loading.stage]);
         shifts = shifts << 8 | b.shift() << 4 | a.shift();
         if (a.is_at_inner_step() & b.is_at_inner_step()) {

@@ -20,6 +20,21 @@ __device__ void copy_async(void* shared, const void* global, unsigned valid = By
   }
 }
 
+// As copy_async<16>, but L2 fetches all 256 bytes around them. Memory prefers such runs, if the rest is wanted soon.
+__device__ inline void copy_async_fetching_run(void* shared, const void* global, unsigned valid) {
+  asm volatile("cp.async.cg.shared.global.L2::256B [%0], [%1], 16, %2;" ::"r"(shared_address(shared)), "l"(global),
+               "r"(valid)
+               : "memory");
+}
+
+// The same for all 16 bytes or none, without a branch.
+__device__ inline void copy_async_fetching_run_if(bool wanted, void* shared, const void* global) {
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::256B [%0], [%1], 16; }" ::"r"(
+                   shared_address(shared)),
+               "l"(global), "r"(wanted ? 1 : 0)
+               : "memory");
+}
+
 // Copies 16 bytes that are then the first to leave L2, to a shared_address(). The last step in computing that must not
 // be an addition: ptxas 13.0 folds it into the copy, which with a cache hint is then an illegal instruction.
 __device__ inline void copy_async_streaming(unsigned to, const void* global) {

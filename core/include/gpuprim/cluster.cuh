@@ -3,11 +3,19 @@
 
 #include <cstdint>
 #include <cuda/ptx>
+#include <gpuprim/async_copy.cuh>
 
 namespace gpuprim {
 
 // More than 8 needs cudaFuncAttributeNonPortableClusterSizeAllowed.
 inline constexpr unsigned kMaxClusterBlocks = 16;
+
+// The shared::cluster address that `local`, in this block's shared memory, has in the block of `rank`.
+__device__ inline unsigned cluster_address(const void* local, unsigned rank) {
+  unsigned address = 0;
+  asm("mapa.shared::cluster.u32 %0, %1, %2;" : "=r"(address) : "r"(shared_address(local)), "r"(rank));
+  return address;
+}
 
 // A shape known when compiling. The kernel must be launched with it.
 template <unsigned X, unsigned Y = 1, unsigned Z = 1>
@@ -32,7 +40,8 @@ struct ClusterPlace {
              cuda::ptx::get_sreg_cluster_ctaid_z()};
 
   __device__ unsigned blocks() const { return extent.x * extent.y * extent.z; }
-  __device__ unsigned rank_at(unsigned x, unsigned y) const { return x + extent.x * (y + extent.y * index.z); }
+  __device__ unsigned rank_at(unsigned x, unsigned y, unsigned z) const { return x + extent.x * (y + extent.y * z); }
+  __device__ unsigned rank_at(unsigned x, unsigned y) const { return rank_at(x, y, index.z); }
 
   // Multicast masks. Both include this block.
   __device__ uint16_t row_mask() const { return ((1U << extent.x) - 1) << rank_at(0, index.y); }

@@ -18,6 +18,12 @@ struct PipelineState {
   unsigned stage = 0;
   unsigned phase = 0;
 
+  // Until this stage's barrier, of one for each stage, has completed this lap.
+  __device__ void wait(uint64_t* barriers) const {
+    while (!cuda::ptx::mbarrier_try_wait_parity(&barriers[stage], phase)) {
+    }
+  }
+
   __device__ void advance(unsigned stages) {
     if (++stage == stages) {
       stage = 0;
@@ -54,10 +60,7 @@ class Pipeline {
     // Each lane signals one block, so a release is one instruction whatever the cluster.
     const unsigned lane = cuda::ptx::get_sreg_laneid();
     signals_ = lane < place.neighbours();
-    asm("mapa.shared::cluster.u32 %0, %1, %2;"
-        : "=r"(signalled_empty_)
-        : "r"(static_cast<unsigned>(__cvta_generic_to_shared(barriers.empty))),
-          "r"(place.neighbour_rank(signals_ ? lane : 0)));
+    signalled_empty_ = cluster_address(barriers.empty, place.neighbour_rank(signals_ ? lane : 0));
     __syncthreads();
     if (place.blocks() > 1) {
       cuda::ptx::barrier_cluster_arrive(cuda::ptx::sem_relaxed);
@@ -131,8 +134,7 @@ class Pipeline {
 
   __device__ unsigned pass(uint64_t* barriers, PipelineState& state) const {
     const unsigned stage = state.stage;
-    while (!cuda::ptx::mbarrier_try_wait_parity(&barriers[stage], state.phase)) {
-    }
+    state.wait(barriers);
     state.advance(stages_);
     return stage;
   }

@@ -22,31 +22,38 @@ enum class Reuse : uint64_t { kLikely = 0x1000000000000000, kNone = 0x12f0000000
 
 namespace detail {
 
-// libcu++'s loads take no cache policy.
-#define GPUPRIM_LOAD_BOX(rank, coordinates, multicast, mask)                                                    \
-  asm volatile("cp.async.bulk.tensor." rank ".shared::cluster.global.mbarrier::complete_tx::bytes" multicast    \
-               ".L2::cache_hint [%0], [%1, {" coordinates "}], [%2], " mask "%4;" ::"r"(shared_address(box)),   \
-               "l"(map), "r"(shared_address(full)), "h"(blocks), "l"(static_cast<uint64_t>(reuse)), "r"(at[0]), \
-               "r"(at[1]), "r"(at[2 % Rank]), "r"(at[3 % Rank]), "r"(at[4 % Rank])                              \
+// libcu++'s transfers take no cache policy. The instruction is cp.async.bulk, `kind`, the rank, `before`, the map with
+// the coordinates, and `after`.
+#define GPUPRIM_BOX(rank, coordinates, kind, before, after)                                                          \
+  asm volatile("cp.async.bulk" kind rank before " [%1, {" coordinates "}], " after ";" ::"r"(box), "l"(map),         \
+               "r"(full), "h"(blocks), "l"(static_cast<uint64_t>(reuse)), "r"(at[0]), "r"(at[1]), "r"(at[2 % Rank]), \
+               "r"(at[3 % Rank]), "r"(at[4 % Rank])                                                                  \
                : "memory")
-#define GPUPRIM_LOAD_BOX_OF_RANK(...)                                             \
-  if constexpr (Rank == 2) GPUPRIM_LOAD_BOX("2d", "%5, %6", __VA_ARGS__);         \
-  if constexpr (Rank == 3) GPUPRIM_LOAD_BOX("3d", "%5, %6, %7", __VA_ARGS__);     \
-  if constexpr (Rank == 4) GPUPRIM_LOAD_BOX("4d", "%5, %6, %7, %8", __VA_ARGS__); \
-  if constexpr (Rank == 5) GPUPRIM_LOAD_BOX("5d", "%5, %6, %7, %8, %9", __VA_ARGS__)
+#define GPUPRIM_BOX_OF_RANK(...)                                              \
+  if constexpr (Rank == 2) GPUPRIM_BOX(".2d", "%5, %6", __VA_ARGS__);         \
+  if constexpr (Rank == 3) GPUPRIM_BOX(".3d", "%5, %6, %7", __VA_ARGS__);     \
+  if constexpr (Rank == 4) GPUPRIM_BOX(".4d", "%5, %6, %7, %8", __VA_ARGS__); \
+  if constexpr (Rank == 5) GPUPRIM_BOX(".5d", "%5, %6, %7, %8, %9", __VA_ARGS__)
+#define GPUPRIM_TO_SHARED ".shared::cluster.global.mbarrier::complete_tx::bytes"
 
-template <bool Multicast, int Rank>
-__device__ void load_box(void* box, const CUtensorMap* map, const int32_t (&at)[Rank], uint64_t* full, uint16_t blocks,
-                         Reuse reuse) {
-  if constexpr (Multicast) {
-    GPUPRIM_LOAD_BOX_OF_RANK(".multicast::cluster", "%3, ");
+enum class Transfer : uint8_t { kLoad, kMulticast, kPrefetch };
+
+// `box` and `full` are shared addresses.
+template <Transfer Kind, int Rank>
+__device__ void move_box(const CUtensorMap* map, const int32_t (&at)[Rank], Reuse reuse, unsigned box = 0,
+                         unsigned full = 0, uint16_t blocks = 0) {
+  if constexpr (Kind == Transfer::kLoad) {
+    GPUPRIM_BOX_OF_RANK(".tensor", GPUPRIM_TO_SHARED ".L2::cache_hint [%0],", "[%2], %4");
+  } else if constexpr (Kind == Transfer::kMulticast) {
+    GPUPRIM_BOX_OF_RANK(".tensor", GPUPRIM_TO_SHARED ".multicast::cluster.L2::cache_hint [%0],", "[%2], %3, %4");
   } else {
-    GPUPRIM_LOAD_BOX_OF_RANK("", "");
+    GPUPRIM_BOX_OF_RANK(".prefetch.tensor", ".L2.global.L2::cache_hint", "%4");
   }
 }
 
-#undef GPUPRIM_LOAD_BOX_OF_RANK
-#undef GPUPRIM_LOAD_BOX
+#undef GPUPRIM_TO_SHARED
+#undef GPUPRIM_BOX_OF_RANK
+#undef GPUPRIM_BOX
 
 }  // namespace detail
 
@@ -55,7 +62,8 @@ template <class TileType, unsigned Rank>
 __device__ void load_tile(TileType& tile, const TileMap<TileType, Rank>& map,
                           const int32_t (&origin)[static_cast<int>(Rank)], const PipelineSlot& slot,
                           Reuse reuse = Reuse::kLikely) {
-  detail::load_box<false>(tile.elements, &map.descriptor, origin, slot.full, 0, reuse);
+  detail::move_box<detail::Transfer::kLoad>(&map.descriptor, origin, reuse, shared_address(tile.elements),
+                                            shared_address(slot.full));
 }
 
 // Starts a load into the same tile of every block in `blocks`, a row or column mask of ClusterPlace. Blocks can share
@@ -64,8 +72,16 @@ template <class TileType, unsigned Rank>
 __device__ void multicast_tile(TileType& tile, const TileMap<TileType, Rank>& map,
                                const int32_t (&origin)[static_cast<int>(Rank)], const PipelineSlot& slot,
                                uint16_t blocks, unsigned first_row = 0, Reuse reuse = Reuse::kLikely) {
-  detail::load_box<true>(&tile.elements[first_row * TileType::kColumns], &map.descriptor, origin, slot.full, blocks,
-                         reuse);
+  detail::move_box<detail::Transfer::kMulticast>(&map.descriptor, origin, reuse,
+                                                 shared_address(&tile.elements[first_row * TileType::kColumns]),
+                                                 shared_address(slot.full), blocks);
+}
+
+// Starts bringing a tile into L2. Legal before wait_for_previous_kernel(), since that kernel's writes go to L2 too.
+template <class TileType, unsigned Rank>
+__device__ void prefetch_tile(const TileMap<TileType, Rank>& map, const int32_t (&origin)[static_cast<int>(Rank)],
+                              Reuse reuse = Reuse::kLikely) {
+  detail::move_box<detail::Transfer::kPrefetch>(&map.descriptor, origin, reuse);
 }
 
 // Every thread that wrote a tile calls this, then synchronises with the thread that stores it.
