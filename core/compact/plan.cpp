@@ -59,6 +59,9 @@ Plan plan_filter(const Problem& problem, int64_t items, const DeviceProperties& 
 
   int rounds = static_cast<int>(std::min<int64_t>(half_wave, kShortSpanBytes / round_shared_bytes));
   int warps = half_wave > rounds || (all_rounds > 8 && all_rounds <= 4 * device.multiprocessors) ? 4 : 8;
+  // Where one block on each multiprocessor can do, none should have to take two.
+  const int64_t spans_each = ceil_div(ceil_div(all_rounds, rounds), device.multiprocessors);
+  if (spans_each > 4 && spans_each <= 12) warps = static_cast<int>(spans_each);
   if (stream) warps = 5;
   if (fills >= (stream ? 2 : 8)) {
     // A few large tiles have the shortest look-backs, but the slowest start and end. Narrow keys need more warps.
