@@ -224,7 +224,7 @@ gpuprim_status gpuprim_capture_begin(gpuprim_queue* queue, gpuprim_error* error)
 gpuprim_status gpuprim_capture_end(gpuprim_queue* queue, gpuprim_graph** graph, gpuprim_error* error);
 /* On any queue of the same device. Launches of one graph run one after another. */
 gpuprim_status gpuprim_graph_launch(gpuprim_queue* queue, gpuprim_graph* graph, gpuprim_error* error);
-/* Launches already queued still finish. */
+/* Waits for the launches already queued. */
 void gpuprim_graph_destroy(gpuprim_graph* graph);
 
 /* ---- Operations. They return once the work is queued.

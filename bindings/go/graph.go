@@ -106,7 +106,7 @@ func (q *Queue) Launch(g *Graph) error {
 	return c.result(C.gpuprim_graph_launch(q.raw, g.raw, &c.report))
 }
 
-// Close destroys the graph. Launches already queued still finish.
+// Close waits for the launches already queued, and destroys the graph.
 func (g *Graph) Close() error {
 	return g.life.close(func() error {
 		C.gpuprim_graph_destroy(g.raw)

@@ -6,20 +6,22 @@
 
 namespace gpuprim {
 
-// Leaks the handle if the context is gone, as it is after a fork.
+// For destructors. Does nothing if the context is gone, as it is after a fork.
 template <class Handle>
-void destroy_in(CUcontext context, cudaError_t (*destroy)(Handle), Handle handle) noexcept {
+void call_quietly(CUcontext context, cudaError_t (*function)(Handle), Handle handle) noexcept {
   try {
     const ContextScope scope(context);
-    ignore(destroy(handle));
+    ignore(function(handle));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 }
 
 class GpuEvent final : public Event {
  public:
-  explicit GpuEvent(CUcontext context) : Event(context) { check(cudaEventCreate(&handle_), "create an event"); }
-  ~GpuEvent() override { destroy_in(context(), cudaEventDestroy, handle_); }
+  explicit GpuEvent(CUcontext context, unsigned flags = cudaEventDefault) : Event(context) {
+    check(cudaEventCreateWithFlags(&handle_, flags), "create an event");
+  }
+  ~GpuEvent() override { call_quietly(context(), cudaEventDestroy, handle_); }
 
   cudaEvent_t handle() const { return handle_; }
 
@@ -42,14 +44,24 @@ class GpuEvent final : public Event {
 class GpuGraph final : public Graph {
  public:
   GpuGraph(CUcontext context, std::shared_ptr<FaultSlot> faults, cudaGraph_t recorded)
-      : Graph(context, std::move(faults)) {
+      : Graph(context, std::move(faults)), finished_(context, cudaEventDisableTiming) {
     check(cudaGraphInstantiate(&handle_, recorded), "instantiate the graph");
   }
-  ~GpuGraph() override { destroy_in(context(), cudaGraphExecDestroy, handle_); }
 
-  cudaGraphExec_t handle() const { return handle_; }
+  // CUDA allows destroying a running graph, but at once gives the next graph the numbers by which its kernels wait for
+  // each other under dependent launch. Both graphs can then hang.
+  ~GpuGraph() override {
+    call_quietly(context(), cudaEventSynchronize, finished_.handle());
+    call_quietly(context(), cudaGraphExecDestroy, handle_);
+  }
+
+  void launch(cudaStream_t stream) {
+    check(cudaGraphLaunch(handle_, stream), "launch a graph");
+    check(cudaEventRecord(finished_.handle(), stream), "mark the end of a graph");
+  }
 
  private:
+  GpuEvent finished_;  // After the last launch, which CUDA orders behind all earlier ones.
   cudaGraphExec_t handle_ = nullptr;
 };
 

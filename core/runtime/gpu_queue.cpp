@@ -139,8 +139,6 @@ std::unique_ptr<Graph> GpuQueue::finish_recording(std::shared_ptr<FaultSlot> fau
   return std::make_unique<GpuGraph>(context(), std::move(faults), recorded);
 }
 
-void GpuQueue::replay(Graph& graph) {
-  check(cudaGraphLaunch(static_cast<GpuGraph&>(graph).handle(), stream_), "launch a graph");
-}
+void GpuQueue::replay(Graph& graph) { static_cast<GpuGraph&>(graph).launch(stream_); }
 
 }  // namespace gpuprim

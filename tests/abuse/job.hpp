@@ -42,4 +42,28 @@ class Job {
   Args args_;
 };
 
+using Jobs = std::vector<const Job*>;
+
+inline void require(bool condition, const std::string& complaint) {
+  if (!condition) throw std::runtime_error(complaint);
+}
+
+// No copy comes between two operations, so that each may start before the last has ended.
+inline void queue_up(gpuprim_queue* queue, const Jobs& jobs) {
+  for (const Job* job : jobs) job->reset(queue);
+  for (const Job* job : jobs) {
+    const Outcome outcome = job->run(queue);
+    if (outcome.status != GPUPRIM_OK) throw std::runtime_error(outcome.message + "\n" + job->description());
+  }
+}
+
+inline void check(gpuprim_queue* queue, const Jobs& jobs, const std::string& how) {
+  for (const Job* job : jobs) {
+    const testing::AssertionResult result = job->holds_answer(queue);
+    require(result, how + ": " + result.message());
+    job->reset(queue);  // Or a replay that does nothing would find the answer in place.
+  }
+  must(gpuprim_queue_synchronize, queue);
+}
+
 }  // namespace gpuprim::test

@@ -3,21 +3,19 @@
 
 #include <atomic>
 #include <chrono>
-#include <future>
 #include <iostream>
 #include <thread>
 
 #include "abuse/kernels.hpp"
+#include "abuse/threads.hpp"
 #include "abuse/worker.hpp"
 #include "support/memory_use.hpp"
 
 namespace gpuprim::test {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-int thread_count() { return small_run() ? 2 : 16; }
 int round_count() { return small_run() ? 1 : 8; }
 
 // Takes from half to all of the multiprocessors, for a moment at a time.
@@ -32,20 +30,6 @@ void hog_until(const std::stop_token& stop) {
       hog_multiprocessors(queue.stream(), static_cast<int>(blocks), dice.pick({50, 300, 2000}));
     }
     queue.synchronize();
-  }
-}
-
-// Threads that hang cannot be joined, so they end the program.
-void on_every_thread(Clock::duration expected, const std::function<void(int)>& work) {
-  const auto deadline = Clock::now() + expected + (small_run() ? 600s : 60s);
-  std::vector<std::future<void>> threads;
-  for (int index = 0; index < thread_count(); ++index) threads.push_back(std::async(std::launch::async, work, index));
-  for (std::future<void>& thread : threads) {
-    if (thread.wait_until(deadline) != std::future_status::ready) {
-      std::cerr << "a thread of the stress test hangs\n";
-      std::abort();
-    }
-    EXPECT_NO_THROW(thread.get());
   }
 }
 
@@ -108,7 +92,8 @@ TEST_F(Stress, EveryResultIsRightNothingHangsAndMemoryDoesNotGrow) {
     const MemoryUse& now = use.emplace_back(settled_memory_use(queue(), workers));
     std::cout << checked << " results checked, " << now.graphs << " graphs; bytes gained: pool "
               << now.pool - use[0].pool << ", device " << use[0].free_on_device - now.free_on_device << ", heap "
-              << now.heap - use[0].heap << '\n';
+              << now.heap - use[0].heap << '\n'
+              << std::flush;
   }
   if (!HasFailure() && !small_run()) expect_no_growth(use);
 }

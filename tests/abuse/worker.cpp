@@ -5,31 +5,6 @@
 #include "abuse/kernels.hpp"
 
 namespace gpuprim::test {
-namespace {
-
-void require(bool condition, const std::string& complaint) {
-  if (!condition) throw std::runtime_error(complaint);
-}
-
-// No copy comes between two operations, so that each may start before the last has ended.
-void queue_up(gpuprim_queue* queue, const std::vector<const Job*>& jobs) {
-  for (const Job* job : jobs) job->reset(queue);
-  for (const Job* job : jobs) {
-    const Outcome outcome = job->run(queue);
-    if (outcome.status != GPUPRIM_OK) throw std::runtime_error(outcome.message + "\n" + job->description());
-  }
-}
-
-void check(gpuprim_queue* queue, const std::vector<const Job*>& jobs, const std::string& how) {
-  for (const Job* job : jobs) {
-    const testing::AssertionResult result = job->holds_answer(queue);
-    require(result, how + ": " + result.message());
-    job->reset(queue);  // Or a replay that does nothing would find the answer in place.
-  }
-  must(gpuprim_queue_synchronize, queue);
-}
-
-}  // namespace
 
 Worker::Worker(int seed, gpuprim_queue* shared)
     : dice_(seed),
@@ -84,7 +59,6 @@ void Worker::call_directly(gpuprim_queue* queue, const Jobs& jobs) {
   check(queue, jobs, queue == shared_ ? "on the shared queue" : "on a thread's own queue");
 }
 
-// The graph is destroyed while its last replay may still be running.
 void Worker::capture_and_replay(const Jobs& jobs) {
   gpuprim_queue* queue = either_queue();
   TestGraph graph = own_.capture([&] { queue_up(own_, jobs); });

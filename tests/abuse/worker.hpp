@@ -20,8 +20,6 @@ class Worker {
   int64_t graphs_captured() const { return graphs_captured_; }
 
  private:
-  using Jobs = std::vector<const Job*>;
-
   gpuprim_queue* either_queue() { return dice_.one_in(2) ? shared_ : own_; }
 
   void call_directly(gpuprim_queue* queue, const Jobs& jobs);

@@ -33,12 +33,15 @@ TEST_P(Graphs, RecordInsteadOfRunningAndReadTheirInputAtReplay) {
   }
 }
 
-TEST_P(Graphs, OutliveTheirQueueAndFinishAfterBeingDestroyed) {
+TEST_P(Graphs, OutliveTheirQueueAndFinishBeforeTheyAreDestroyed) {
   const Workload work(queue(), operation());
   TestGraph graph = capture_run(TestQueue(device()), work);
   if (!queue().on_host()) slow_fill(queue().stream(), nullptr, 0, 0, 10'000);
   replay(queue(), graph, work, 1);
   graph.reset();
+  if (!queue().on_host()) {
+    EXPECT_EQ(cudaStreamQuery(static_cast<cudaStream_t>(queue().stream())), cudaSuccess);
+  }
   EXPECT_TRUE(work.holds_result(queue(), 1));
 }
 
@@ -103,6 +106,20 @@ TEST_P(Graphs, RefusedCallsLeaveTheCaptureIntact) {
   EXPECT_TRUE(work.holds_result(queue(), 1));
   gpuprim_graph* none = nullptr;
   EXPECT_THAT(call(gpuprim_capture_end, queue(), &none), IsRefusedWith("no capture to end"));
+}
+
+TEST_P(Graphs, OneMayBeDestroyedWhileItsQueueCapturesTheNext) {
+  const Workload work(queue(), operation());
+  TestGraph first = capture_run(queue(), work);
+  if (!queue().on_host()) slow_fill(queue().stream(), nullptr, 0, 0, 10'000);
+  replay(queue(), first, work, 0);
+  const TestGraph second = queue().capture([&] {
+    EXPECT_THAT(work.run(queue()), Succeeds());
+    first.reset();
+  });
+  EXPECT_TRUE(work.holds_result(queue(), 0));
+  replay(queue(), second, work, 1);
+  EXPECT_TRUE(work.holds_result(queue(), 1));
 }
 
 TEST_P(Graphs, DestroyingAQueueAbandonsItsCapture) {

@@ -26,9 +26,8 @@ inline OwnStream new_stream() {
   return {stream, cudaStreamDestroy};
 }
 
-// In global mode, which is PyTorch's and the strictest.
-inline OwnGraph capture_globally(cudaStream_t stream, const std::function<void()>& calls) {
-  must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+inline OwnGraph capture_in_mode(cudaStreamCaptureMode mode, cudaStream_t stream, const std::function<void()>& calls) {
+  must(cudaStreamBeginCapture(stream, mode));
   calls();
   cudaGraph_t recorded = nullptr;
   must(cudaStreamEndCapture(stream, &recorded));
@@ -36,6 +35,11 @@ inline OwnGraph capture_globally(cudaStream_t stream, const std::function<void()
   must(cudaGraphInstantiate(&graph, recorded));
   must(cudaGraphDestroy(recorded));
   return {graph, cudaGraphExecDestroy};
+}
+
+// In global mode, which is PyTorch's and the strictest.
+inline OwnGraph capture_globally(cudaStream_t stream, const std::function<void()>& calls) {
+  return capture_in_mode(cudaStreamCaptureModeGlobal, stream, calls);
 }
 
 inline CUcontext current_context() {

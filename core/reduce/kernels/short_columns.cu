@@ -11,8 +11,8 @@ __global__ void __launch_bounds__(kTeamThreads) reduce_short_columns(const __gri
   const Layout<kPlainTensors>& layout = params.layout;
   const int64_t first = int64_t{blockIdx.x} * params.outputs_per_block + threadIdx.x;
 
-  allow_next_kernel();
   wait_for_previous_kernel();
+  allow_next_kernel();
   const Extents extents = layout.extents(params.faults, first == 0);
   if (first >= extents.outputs) return;
   const int length = static_cast<int>(extents.run_length);

@@ -18,8 +18,8 @@ __global__ void __launch_bounds__(kTeamThreads, kIsWide<Op> ? 2 : 4)
   const int length = static_cast<int>(params.layout.bounds.run_length);
   const int64_t first_row = int64_t{blockIdx.x} * params.outputs_per_block;
   const Raw* source = static_cast<const Raw*>(params.recipe.input) + first_row * length;
-  allow_next_kernel();
   wait_for_previous_kernel();
+  allow_next_kernel();
   const int64_t outputs = params.layout.extents(params.faults, blockIdx.x == 0 && team.thread == 0).outputs;
   if (first_row >= outputs) return;
   const int rows = static_cast<int>(min(outputs - first_row, int64_t{params.outputs_per_block}));

@@ -79,8 +79,8 @@ __global__ void __launch_bounds__(kTeamThreads,
     return tile_start + (vector ? team.index * Reader::kOutputs + i : team.index + i * team.teams);
   };
 
-  allow_next_kernel();
   wait_for_previous_kernel();
+  allow_next_kernel();
   const Extents extents = layout.extents(params.faults, blockIdx.x == 0 && team.thread == 0);
   if (tile_start >= extents.outputs) return;
 

@@ -5,7 +5,8 @@ use crate::error::{check, create};
 use crate::resource::Resource;
 use crate::{Queue, Result, sys};
 
-/// Recorded work, from [`Queue::capture`]. It keeps its queue and its buffers alive.
+/// Recorded work, from [`Queue::capture`]. It keeps its queue and its buffers alive. Dropping it waits for its
+/// launches.
 #[derive(Debug)]
 pub struct Graph {
   raw: *mut sys::gpuprim_graph,
@@ -72,7 +73,7 @@ impl Graph {
 
 impl Drop for Graph {
   fn drop(&mut self) {
-    // SAFETY: launches already queued still finish, and releasing their buffers waits for them.
+    // SAFETY: this waits for the launches already queued, and only then are their buffers released.
     unsafe { sys::gpuprim_graph_destroy(self.raw) };
   }
 }
