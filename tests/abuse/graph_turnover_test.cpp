@@ -28,7 +28,8 @@ int turn_over_graphs(int seed, Clock::duration duration) {
     for (const Job*& job : all) std::swap(job, dice.pick(all));
     const Jobs chain(all.begin(), all.begin() + dice.between(2, 8));
     OwnGraph graph = capture_in_mode(cudaStreamCaptureModeRelaxed, stream, [&] { queue_up(queue, chain); });
-    for (int replays = dice.between(1, 30); replays > 0; --replays) must(cudaGraphLaunch(graph.get(), stream));
+    for (int replays = dice.between(1, small_run() ? 2 : 30); replays > 0; --replays)
+      must(cudaGraphLaunch(graph.get(), stream));
     graph.reset();
     check(queue, chain, "in a graph that was destroyed while it ran");
   }

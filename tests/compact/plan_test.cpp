@@ -58,6 +58,14 @@ TEST(CompactPlan, FiltersOnlyValuesThatAreTheKeys) {
   EXPECT_EQ(make_plan(flags(1000, 4), kH100, {.filter = 1, .stream = 1}).kernel, Kernel::kGather);
 }
 
+TEST(CompactPlan, AFilterOfAFewMegabytesTakesOneBlockOnNearlyEveryMultiprocessor) {
+  for (const int64_t items : {500'000, 1'100'000, 1'400'000, 2'500'000}) {
+    const int tiles = make_plan(filter(items, Dtype::kF32), kH100, {}).tiles_for(items);
+    EXPECT_LE(tiles, kH100.multiprocessors) << items;
+    EXPECT_GE(tiles, kH100.multiprocessors * 4 / 5) << items;
+  }
+}
+
 TEST(CompactPlan, RealignsOnlyWideMisalignedRows) {
   EXPECT_TRUE(make_plan(flags(1000, 1001), kH100, {}).layout.realign);
   EXPECT_FALSE(make_plan(flags(1000, 1008), kH100, {}).layout.realign);

@@ -123,7 +123,7 @@ TEST_F(CompactProperties, RandomCallsWithRandomPlans) {
     const Call call = random_call(dice);
     const bool long_spans = dice.chance(0.3);
     queue().set_option("compact.steps", long_spans ? dice.one_of({"18", "32", "93"}) : dice.one_of({"auto", "3", "4"}));
-    queue().set_option("compact.warps", long_spans ? "auto" : dice.one_of({"auto", "1", "3", "16"}));
+    queue().set_option("compact.warps", long_spans ? "auto" : dice.one_of({"auto", "1", "3", "7", "10", "16"}));
     queue().set_option("compact.rounds", long_spans ? dice.one_of({"2", "5", "12"}) : "auto");
     dice.force(queue(), "compact.share_bits", {"0", "1", "3"});
     dice.force(queue(), "compact.realign", {"false", "true"});

@@ -8,6 +8,10 @@
 namespace gpuprim::test {
 namespace {
 
+bool is_idle(const TestQueue& queue) {
+  return queue.on_host() || cudaStreamQuery(static_cast<cudaStream_t>(queue.stream())) == cudaSuccess;
+}
+
 TestGraph capture_run(const TestQueue& queue, const Workload& work, int times = 1) {
   return queue.capture([&] {
     for (int i = 0; i < times; ++i) EXPECT_THAT(work.run(queue), Succeeds());
@@ -39,9 +43,7 @@ TEST_P(Graphs, OutliveTheirQueueAndFinishBeforeTheyAreDestroyed) {
   if (!queue().on_host()) slow_fill(queue().stream(), nullptr, 0, 0, 10'000);
   replay(queue(), graph, work, 1);
   graph.reset();
-  if (!queue().on_host()) {
-    EXPECT_EQ(cudaStreamQuery(static_cast<cudaStream_t>(queue().stream())), cudaSuccess);
-  }
+  EXPECT_TRUE(is_idle(queue()));
   EXPECT_TRUE(work.holds_result(queue(), 1));
 }
 
@@ -117,6 +119,7 @@ TEST_P(Graphs, OneMayBeDestroyedWhileItsQueueCapturesTheNext) {
     EXPECT_THAT(work.run(queue()), Succeeds());
     first.reset();
   });
+  EXPECT_TRUE(is_idle(queue()));
   EXPECT_TRUE(work.holds_result(queue(), 0));
   replay(queue(), second, work, 1);
   EXPECT_TRUE(work.holds_result(queue(), 1));
