@@ -59,8 +59,11 @@ DeviceProperties GpuQueue::properties() {
   return visible;
 }
 
+// The owner of a capture may destroy its graph while it runs, which ~GpuGraph has to avoid under dependent launch.
 bool GpuQueue::dependent(bool planned) {
-  return properties().hopper && options().get(kDependentLaunch).value_or(planned ? 1 : 0) == 1;
+  if (!properties().hopper) return false;
+  if (const auto forced = options().get(kDependentLaunch)) return *forced == 1;
+  return planned && (began_capture() || !capturing());
 }
 
 // Raises the kernel's limits to the most there is, so that queues never lower them for each other.

@@ -32,7 +32,7 @@ class GpuQueue final : public Queue {
 
   cudaStream_t stream() const { return stream_; }
   DeviceProperties properties();
-  // Whether to use dependent launch, given the plan's wish, the card and the `pdl` option.
+  // Whether to use dependent launch, given the plan's wish, the card, whose capture this is and the `pdl` option.
   bool dependent(bool planned);
 
   // An operation's control words: zero at first, and then as its kernels leave them, which must be ready for the next

@@ -1,4 +1,5 @@
-// Graphs that their owners destroy while they run, whose dependent-launch latches the driver hands straight on.
+// Destroys running graphs, the library's and a caller's own, whose dependent-launch latches the driver hands straight
+// on.
 #include <atomic>
 #include <deque>
 
@@ -27,10 +28,15 @@ int turn_over_graphs(int seed, Clock::duration duration) {
   for (const auto end = Clock::now() + duration; graphs == 0 || Clock::now() < end; ++graphs) {
     for (const Job*& job : all) std::swap(job, dice.pick(all));
     const Jobs chain(all.begin(), all.begin() + dice.between(2, 8));
-    OwnGraph graph = capture_in_mode(cudaStreamCaptureModeRelaxed, stream, [&] { queue_up(queue, chain); });
-    for (int replays = dice.between(1, small_run() ? 2 : 30); replays > 0; --replays)
-      must(cudaGraphLaunch(graph.get(), stream));
-    graph.reset();
+    const auto record = [&] { queue_up(queue, chain); };
+    const int64_t replays = dice.between(1, small_run() ? 2 : 30);
+    if (dice.one_in(2)) {
+      const OwnGraph graph = capture_in_mode(cudaStreamCaptureModeRelaxed, stream, record);
+      for (int i = 0; i < replays; ++i) must(cudaGraphLaunch(graph.get(), stream));
+    } else {
+      const TestGraph graph = queue.capture(record);
+      for (int i = 0; i < replays; ++i) must(gpuprim_graph_launch, queue, graph.get());
+    }
     check(queue, chain, "in a graph that was destroyed while it ran");
   }
   return graphs;

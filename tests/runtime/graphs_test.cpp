@@ -163,6 +163,27 @@ TEST_P(OwnersCapture, SurvivesCleanUpOnThisThreadAndAnother) {
   EXPECT_TRUE(work.holds_result(borrowed, 2));
 }
 
+TEST_P(OwnersCapture, HasDependentLaunchesOnlyOnRequest) {
+  GPUPRIM_NEED_HOPPER();
+  const Workload work(queue(), operation());
+  const auto stream = static_cast<cudaStream_t>(queue().stream());
+  const auto dependent_edges = [&] {
+    must(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    for (int i = 0; i < 2; ++i) EXPECT_THAT(work.run(queue()), Succeeds());
+    cudaGraph_t graph = nullptr;
+    must(cudaStreamEndCapture(stream, &graph));
+    size_t count = 64;
+    std::vector<cudaGraphNode_t> nodes(2 * count);
+    std::vector<cudaGraphEdgeData> edges(count);
+    must(cudaGraphGetEdges(graph, nodes.data(), nodes.data() + count, edges.data(), &count));
+    must(cudaGraphDestroy(graph));
+    return std::ranges::count(edges, cudaGraphDependencyTypeProgrammatic, &cudaGraphEdgeData::type);
+  };
+  EXPECT_EQ(dependent_edges(), 0);
+  queue().set_option("pdl", "true");
+  EXPECT_GT(dependent_edges(), 0);
+}
+
 TEST_P(OwnersCapture, MayCreateTheQueueButNotEndOrDestroy) {
   const OwnStream stream = new_stream();
   const Workload work(queue(), operation());

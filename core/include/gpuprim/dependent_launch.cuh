@@ -12,7 +12,8 @@ __device__ inline void wait_for_previous_kernel() {
 }
 
 // Lets the next kernel start its set-up once every block has called this or exited. Orders no memory.
-// Call it after wait_for_previous_kernel(). The other order can hang the GPU once any graph is destroyed while it runs.
+// Call it after wait_for_previous_kernel(). The other order makes a hang far likelier if a graph is destroyed while it
+// runs.
 __device__ inline void allow_next_kernel() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
